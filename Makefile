@@ -1,0 +1,25 @@
+PYTHON ?= python3
+UV := .tools/bin/uv
+BIN := .venv/bin
+
+.PHONY: demo test lint setup
+
+demo: $(UV)
+	$(UV) sync --frozen --inexact --no-dev --extra cpu
+	$(BIN)/sparsefield demo $(if $(PICTURES),--pictures "$(PICTURES)") $(if $(FRAMES),--frames $(FRAMES))
+
+test: lint
+	$(BIN)/pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: $(UV)
+	$(UV) sync --frozen --inexact --extra cpu --extra train
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet uv

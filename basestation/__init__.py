@@ -1,0 +1,1 @@
+"""The station: the daemon, the offline commands and the shipped models."""

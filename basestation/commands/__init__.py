@@ -1,0 +1,1 @@
+"""One module to a command. Each has `add_parser(commands)` and imports heavy libraries late."""

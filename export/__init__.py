@@ -1,0 +1,1 @@
+"""Keras models, their training, and export to ONNX."""

@@ -1,0 +1,1 @@
+"""What runs on the sensor: sources, Φ, packets, spool and uplink."""

@@ -1,0 +1,10 @@
+"""The `sparsefield-node` program."""
+
+from collections.abc import Sequence
+
+from node import command_line, commands
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    summary = "Measure pictures and capacitances, and send them to a station."
+    return command_line.run("sparsefield-node", summary, commands, argv)
