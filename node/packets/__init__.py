@@ -1,0 +1,1 @@
+"""The packet format: a common header, then a dense or a shaped body."""

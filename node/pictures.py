@@ -1,0 +1,77 @@
+"""Finding users' picture files and reading them as upright 8-bit RGB."""
+
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from node.errors import SparsefieldError
+
+MAX_SOURCE_PIXELS = 80_000_000
+
+_FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF"]
+_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff"}
+_SUFFIXES |= {".bmp", ".gif", ".ppm", ".pgm", ".pnm", ".avif"}
+
+
+def is_named_as_picture(path: Path) -> bool:
+    return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
+
+
+def list_pictures(paths: Iterable[Path]) -> list[Path]:
+    """The pictures among `paths`, each folder giving its own in name order."""
+    found: list[Path] = []
+    for path in paths:
+        if not path.exists():
+            raise SparsefieldError(f"{path}: no such file or folder")
+        entries = sorted(path.iterdir()) if path.is_dir() else [path]
+        found += [entry for entry in entries if is_named_as_picture(entry) and not entry.is_dir()]
+    return found
+
+
+def load_picture(path: Path, size: tuple[int, int] = (64, 64)) -> np.ndarray:
+    """The picture fitted to `size` (width, height), as uint8 [height, width, 3]."""
+    # A JPEG decodes at down to 1/8 scale. Eight times the wanted size leaves the result as it was.
+    return fit_picture(open_picture(path, at_least=8 * max(size)), size)
+
+
+def fit_picture(image: Image.Image, size: tuple[int, int]) -> np.ndarray:
+    """Centre crop and Lanczos resize."""
+    return np.asarray(ImageOps.fit(image, size, Image.Resampling.LANCZOS))
+
+
+def open_picture(source: Path | IO[bytes], at_least: int | None = None) -> Image.Image:
+    """Decode a picture, if quicker at a reduced scale whose sides are `at_least` long."""
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(source, formats=_FORMATS) as file:
+            if file.width * file.height > MAX_SOURCE_PIXELS:
+                raise Image.DecompressionBombError
+            if at_least:
+                file.draft(None, (at_least, at_least))
+            file.load()
+            ImageOps.exif_transpose(file, in_place=True)
+            return _as_rgb(file)
+    except Image.DecompressionBombError:
+        cause = f"it is larger than the limit of {MAX_SOURCE_PIXELS // 10**6} million pixels"
+    except UnidentifiedImageError:
+        cause = "it is damaged, or not a JPEG, PNG, WebP, TIFF, BMP, GIF, PPM or AVIF picture"
+    except Exception as error:  # Pillow's decoders raise many kinds on a damaged file.
+        cause = getattr(error, "strerror", None) or str(error)
+    raise SparsefieldError(f"{source}: cannot read the picture: {cause}")
+
+
+def _as_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):
+        # Pillow's own conversion clips these modes instead of scaling them.
+        white = 1 if image.mode == "F" else 65535
+        grey = np.asarray(image, np.float32) / white
+        if not (grey.min() >= 0 and grey.max() <= 1):
+            raise ValueError(f"its values do not lie between 0 and {white}")
+        image = Image.fromarray(np.round(grey * 255).astype(np.uint8))
+    if image.has_transparency_data:
+        backdrop = Image.new("RGBA", image.size, "black")
+        image = Image.alpha_composite(backdrop, image.convert("RGBA"))
+    return image.convert("RGB")

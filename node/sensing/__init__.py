@@ -1,0 +1,1 @@
+"""Φ, its adjoint and the quantiser, as docs/protocol.md defines them."""
