@@ -1,22 +1,28 @@
-"""Reading a picture packet."""
+"""Reading picture packets."""
 
 import dataclasses
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 
 from node.bits import BitReader
-from node.limits import MAX_FRAME_PACKETS, MAX_PACKET_BYTES
+from node.errors import PacketError
+from node.limits import MAX_FRAME_BYTES, MAX_FRAME_PACKETS, MAX_PACKET_BYTES
 from node.packets import dense
+from node.packets.dense import DensePlan
 from node.packets.header import Header, payload_bits, unseal
+from node.packets.shaped_plan import ShapedPlan
 
-__all__ = ["MAX_FRAME_PACKETS", "MAX_PACKET_BYTES", "Packet", "parse"]
+__all__ = ["MAX_FRAME_PACKETS", "MAX_PACKET_BYTES", "Packet", "one_frame", "parse"]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Packet:
     header: Header
-    plan: dense.DensePlan
+    plan: DensePlan | ShapedPlan
     payload: np.ndarray
+    length: int
 
     @property
     def counter(self) -> int:
@@ -34,13 +40,41 @@ class Packet:
     def size(self) -> tuple[int, int]:
         return self.header.size
 
+    @property
+    def frame_key(self) -> Hashable:
+        """What all packets of a frame have in common."""
+        header, plan = dataclasses.replace(self.header, index=0), self.plan
+        if isinstance(plan, ShapedPlan):
+            return header, plan, self.length
+        return header, plan.seed, plan.rows, plan.bits
+
 
 def parse(data: bytes) -> Packet:
-    """Read and check one packet. Raises `PacketError`, whatever the bytes."""
+    """Read and check one packet. Raises only `PacketError`, whatever the bytes."""
     body = unseal(data)
     reader = BitReader(body)
     header = Header.read(reader)
-    plan = dense.DensePlan.read(reader)
+    if header.shaped:
+        if header.count * len(data) > MAX_FRAME_BYTES:
+            raise PacketError(f"it declares a frame of more than {MAX_FRAME_BYTES} bytes")
+        shaped = ShapedPlan.read(reader, header, len(data))
+        return Packet(header, shaped, payload_bits(body, reader), len(data))
+    plan = DensePlan.read(reader)
     payload = payload_bits(body, reader)
     dense.check_payload(header, plan, payload)
-    return Packet(header, plan, payload)
+    return Packet(header, plan, payload, len(data))
+
+
+def one_frame(packets: Iterable[Packet]) -> list[Packet]:
+    """The largest set among `packets` that make up one frame, in order and without repeats."""
+    frames: dict[Hashable, dict[int, Packet]] = defaultdict(dict)
+    tile_plans: dict[Hashable, DensePlan] = {}
+    for packet in packets:
+        key = packet.frame_key
+        if isinstance(packet.plan, DensePlan):
+            tile, _ = dense.place(packet.header, packet.plan)
+            if tile_plans.setdefault((key, tile), packet.plan) != packet.plan:
+                key = key, packet.plan
+        frames[key].setdefault(packet.index, packet)
+    largest = max(frames.values(), key=len, default={})
+    return [largest[index] for index in sorted(largest)]

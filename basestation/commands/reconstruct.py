@@ -1,0 +1,74 @@
+"""`sparsefield reconstruct`: packet files to pictures."""
+
+import argparse
+import logging
+from pathlib import Path
+
+from node.command_line import Commands
+from node.errors import PacketError, SparsefieldError
+
+log = logging.getLogger(__name__)
+
+
+def add_parser(commands: Commands) -> None:
+    summary = "rebuild pictures from a folder of packet files"
+    parser = commands.add_parser("reconstruct", help=summary, description=summary)
+    parser.add_argument("folder", type=Path, metavar="DIR", help="as written by measure")
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR")
+    parser.add_argument("--method", choices=["auto", "engecs"], default="auto")
+    parser.add_argument(
+        "--backend", choices=["onnx", "tf"], default="onnx", help="what runs the latent search"
+    )
+    parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
+    parser.add_argument("--stills", action="store_true", help="decode each frame alone")
+    parser.add_argument("--model", type=Path, metavar="DIR", help="default: the shipped model")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    from PIL import Image
+    from tqdm import tqdm
+    from tqdm.contrib.logging import logging_redirect_tqdm
+
+    from basestation.pictures import Decoder
+    from node.packet_files import find_frames
+
+    frames = find_frames(args.folder)
+    if not frames:
+        raise SparsefieldError(f"{args.folder}: no packet files, named like 000000-000.bin")
+    decoder = Decoder(args.model, args.backend, args.device)
+    args.out.mkdir(parents=True, exist_ok=True)
+    scene, done, unused = None, 0, 0
+    with logging_redirect_tqdm():
+        for number, paths in tqdm(frames.items(), unit="frame", disable=None, leave=False):
+            packets = _read_frame(paths)
+            unused += len(paths) - len(packets)
+            if packets:
+                result = decoder.decode(packets, args.method, scene)
+                scene = None if args.stills else result.scene
+                Image.fromarray(result.picture).save(args.out / f"{number:06d}.png")
+                done += 1
+    engine = {"onnx": "ONNX Runtime", "tf": "TensorFlow"}[decoder.engine.name]
+    print(f"{done} pictures are in {args.out} ({decoder.provider}; latent search in {engine})")
+    if unused:
+        raise SparsefieldError(f"{unused} packet files could not be used")
+
+
+def _read_frame(paths: list[Path]) -> list[bytes]:
+    """The packets that are sound and agree with one another. The others are named."""
+    from node.packet import MAX_PACKET_BYTES, one_frame, parse
+
+    contents, parsed = {}, {}
+    for path in paths:
+        try:
+            with path.open("rb") as file:
+                contents[path] = file.read(MAX_PACKET_BYTES + 1)
+            parsed[path] = parse(contents[path])
+        except (OSError, PacketError) as error:
+            log.error("%s: not a usable packet: %s", path, error)
+    frame = one_frame(parsed.values())
+    kept = {contents[path] for path, packet in parsed.items() if packet in frame}
+    for path in parsed:
+        if contents[path] not in kept:
+            log.error("%s: not a usable packet: it belongs to another frame", path)
+    return [contents[path] for path in parsed if contents[path] in kept]

@@ -1,0 +1,120 @@
+"""Pictures from dense packets, tile by tile."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from basestation.pictures.gaussian_prior import TILE_SHAPE, Operator, refiner_inputs
+from basestation.pictures.latent_search import Engine, Objective, engecs, search
+from basestation.pictures.model import Model
+from basestation.pictures.operator_cache import OperatorCache
+from basestation.pictures.quality import to_signed
+from node.packet import Packet
+from node.packets import dense as dense_packets
+from node.packets.dense import DensePlan
+from node.sensing import dense
+
+_TRIAL_ROWS = 160
+_TEST_ROWS = 256
+_SEARCH_ROWS = 640
+_TRIAL_STEPS = 2
+_SEARCH_STEPS = 30
+_SEARCH_RATE = 0.1
+_MISFIT_SHARE = 0.15  # of a picture's variance, that G(z) is expected to miss
+_MIN_SCORE = 2.5
+_MIN_EXPLAINED = 0.15
+
+
+@dataclasses.dataclass(frozen=True)
+class Tile:
+    """What arrived of one tile. `measured` [1, rows] is Φ(x − means), for x in [-1, 1]."""
+
+    plan: DensePlan
+    rows: np.ndarray
+    measured: np.ndarray
+
+    @property
+    def means(self) -> np.ndarray:
+        return to_signed(np.array([self.plan.means]))
+
+
+def read_tiles(packets: Sequence[Packet]) -> dict[int, Tile]:
+    """`packets` are of one frame, in order."""
+    tiles: dict[int, Tile] = {}
+    for packet in packets:
+        assert isinstance(plan := packet.plan, DensePlan)
+        index, rows = dense_packets.place(packet.header, plan)
+        values = dense_packets.measurements(packet.header, plan, packet.payload)[None] / 127.5
+        before = tiles.get(index) or Tile(plan, np.empty(0, int), np.empty((1, 0)))
+        measured = np.hstack([before.measured, values], dtype=np.float32)
+        tiles[index] = Tile(plan, np.append(before.rows, rows), measured)
+    return tiles
+
+
+class DenseDecoder:
+    def __init__(self, model: Model, engine: Engine) -> None:
+        self._model, self._engine = model, engine
+        self._operators = OperatorCache(model.spectrum)
+
+    def decode(self, packets: Sequence[Packet], method: str) -> np.ndarray:
+        solve: Callable[[Tile], np.ndarray] = self.engecs if method == "engecs" else self.auto
+        solved = {index: solve(tile) for index, tile in read_tiles(packets).items()}
+        size = packets[0].size
+        tiles = np.empty((math.prod(dense.tile_grid(size)), *TILE_SHAPE), np.float32)
+        tiles[:] = np.mean(list(solved.values()), axis=(0, 1, 2))
+        tiles[list(solved)] = list(solved.values())
+        return dense.join_tiles(tiles, size)
+
+    def engecs(self, tile: Tile) -> np.ndarray:
+        sensing = self.operator(tile).sensing
+        return engecs(self._engine, Objective.published(sensing, with_means(tile, sensing)))
+
+    def auto(self, tile: Tile) -> np.ndarray:
+        return self.refine(tile, self.prior(tile))
+
+    def refine(self, tile: Tile, prior: np.ndarray) -> np.ndarray:
+        inputs, contrast = refiner_inputs(self.operator(tile), tile.measured, tile.means, prior)
+        return (self._model.run("dense_refiner", inputs) * contrast)[0] + tile.means
+
+    def prior(self, tile: Tile) -> np.ndarray:
+        """G(z) less its means, or zeros if it fails to foretell rows that it was not fitted to.
+
+        So a generator that knows the scene lifts the picture, and any other costs nothing.
+        """
+        nothing = np.zeros((1, *TILE_SHAPE), np.float32)
+        fitted = min(_TRIAL_ROWS, len(tile.rows) * 3 // 4)
+        if fitted < 24:
+            return nothing
+        trial = self.operator(tile, fitted)
+        plain = trial.estimate(tile.measured[:, :fitted])
+        latent = self._model.run("encoder", {"picture": plain + tile.means})
+        latent, drawn = self._search(tile, trial.sensing, latent, _TRIAL_STEPS)
+        informed = drawn + trial.estimate(tile.measured[:, :fitted] - trial.measure(drawn))
+        sensing = self.operator(tile).sensing
+        test = slice(fitted, fitted + _TEST_ROWS)
+        missed = tile.measured[0, test] - sensing[test] @ plain.ravel()
+        foretold = sensing[test] @ (informed - plain).ravel()
+        explained = 1 - np.sum((missed - foretold) ** 2) / (missed @ missed + 1e-9)
+        if explained < max(_MIN_EXPLAINED, _MIN_SCORE**2 / (len(missed) + _MIN_SCORE**2)):
+            return nothing
+        return self._search(tile, sensing[:_SEARCH_ROWS], latent, _SEARCH_STEPS)[1]
+
+    def operator(self, tile: Tile, count: int | None = None) -> Operator:
+        """For the first `count` rows that arrived, or for all of them."""
+        return self._operators.get(tile.plan.seed, tile.plan.rows, tile.rows[:count])
+
+    def _search(
+        self, tile: Tile, sensing: np.ndarray, latent: np.ndarray, steps: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        weights = np.full(len(sensing), 1 / (_MISFIT_SHARE * np.mean(tile.measured**2) + 1e-3))
+        objective = Objective(sensing, with_means(tile, sensing), weights, alpha=1, beta=0)
+        latent = search(self._engine, objective, latent, steps, _SEARCH_RATE)
+        drawn = self._engine.generate(latent)
+        return latent, drawn - drawn.mean(axis=(1, 2))
+
+
+def with_means(tile: Tile, sensing: np.ndarray) -> np.ndarray:
+    """y = Φx over the rows of `sensing`, which are the first that arrived."""
+    return tile.measured[0, : len(sensing)] + sensing @ np.tile(tile.means[0], dense.TILE**2)

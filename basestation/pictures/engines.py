@@ -1,0 +1,92 @@
+"""The two engines of the latent search."""
+
+import importlib.util
+import logging
+import os
+from functools import partial
+from typing import Any
+
+import numpy as np
+from onnxruntime import OrtValue
+
+from basestation.pictures.latent_search import Engine
+from basestation.pictures.model import Model, load_weights
+from basestation.runtime import CUDA
+from node.errors import SparsefieldError
+
+log = logging.getLogger(__name__)
+
+BACKENDS = ("onnx", "tf")
+
+
+class OnnxEngine:
+    name = "onnx"
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._session = model.session("search_step")
+        self._device = "cuda" if self._session.get_providers()[0] == CUDA else "cpu"
+        self._outputs = [output.name for output in self._session.get_outputs()]
+
+    def put(self, array: np.ndarray) -> OrtValue:
+        return OrtValue.ortvalue_from_numpy(array, self._device, 0)
+
+    def step(self, inputs: dict[str, OrtValue]) -> dict[str, OrtValue]:
+        binding = self._session.io_binding()
+        for name, value in inputs.items():
+            binding.bind_ortvalue_input(name, value)
+        for name in self._outputs:
+            binding.bind_output(name, self._device)
+        self._session.run_with_iobinding(binding)
+        return dict(zip(self._outputs, binding.get_outputs(), strict=True))
+
+    def get(self, tensor: OrtValue) -> np.ndarray:
+        return tensor.numpy().copy()
+
+    def generate(self, latents: np.ndarray) -> np.ndarray:
+        return self._model.run("generator", {"latent": latents})
+
+
+class TensorFlowEngine:
+    name = "tf"
+
+    def __init__(self, model: Model) -> None:
+        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+        os.environ["KERAS_BACKEND"] = "tensorflow"
+        import tensorflow as tf
+
+        from basestation.pictures.keras_generator import build_generator, search_step
+
+        self._generator = build_generator()
+        load_weights(self._generator, model.folder, "generator")
+        self._step = tf.function(
+            partial(search_step, self._generator), reduce_retracing=True, autograph=False
+        )
+        self._to_tensor = tf.convert_to_tensor
+
+    def put(self, array: np.ndarray) -> Any:
+        return self._to_tensor(array)
+
+    def step(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        return self._step(inputs)
+
+    def get(self, tensor: Any) -> np.ndarray:
+        return tensor.numpy()
+
+    def generate(self, latents: np.ndarray) -> np.ndarray:
+        return self._generator(latents).numpy()
+
+
+def open_engine(model: Model, backend: str) -> Engine:
+    """The engine asked for, or TensorFlow if the ONNX gradient graph will not load."""
+    if backend not in BACKENDS:
+        raise SparsefieldError(f"backend is {backend!r}, but must be onnx or tf")
+    if backend == "onnx":
+        try:
+            return OnnxEngine(model)
+        except SparsefieldError as error:
+            if not importlib.util.find_spec("tensorflow"):
+                advice = 'TensorFlow can take over: pip install ".[cpu,tf]"'
+                raise SparsefieldError(f"{error}. {advice}") from error
+            log.warning("%s. TensorFlow takes over the latent search", error)
+    return TensorFlowEngine(model)

@@ -1,0 +1,104 @@
+"""The closed-form estimate from dense measurements.
+
+The prior is x ~ N(0, aΛ), with Λ diagonal over the colour-DCT, and y = Φx + N(0, asI).
+With ΦΛΦᵀ = UEUᵀ, the posterior mean is ΛΦᵀU(E + s)⁻¹Uᵀy. The level s is fitted to each
+picture, so it takes in sensor noise and fine texture as well as the quantiser's error.
+"""
+
+import dataclasses
+
+import numpy as np
+
+from node.sensing.dense import TILE
+from node.sensing.spectrum import analyse, synthesise
+
+TILE_SHAPE = (TILE, TILE, 3)
+
+_NOISE_LEVELS = np.geomspace(5e-4, 8, 24, dtype=np.float32)
+_ROWS_AT_ONCE = 256
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Operator:
+    """Φ with the eigendecomposition of ΦΛΦᵀ. Λ sums to 1, so the eigenvalues average 1."""
+
+    sensing: np.ndarray
+    spectrum: np.ndarray
+    gram: np.ndarray
+    eigenvalues: np.ndarray
+    eigenvectors: np.ndarray
+
+    @classmethod
+    def build(
+        cls, sensing: np.ndarray, spectrum: np.ndarray, gram: np.ndarray | None = None
+    ) -> "Operator":
+        if gram is None:
+            weighted = np.empty_like(sensing)
+            for first in range(0, len(sensing), _ROWS_AT_ONCE):
+                rows = slice(first, first + _ROWS_AT_ONCE)
+                block = analyse(sensing[rows].reshape(-1, *TILE_SHAPE)) * np.sqrt(spectrum)
+                weighted[rows] = block.reshape(len(block), -1)
+            gram = weighted @ weighted.T
+        eigenvalues, eigenvectors = np.linalg.eigh(gram)
+        return cls(sensing, spectrum, gram, np.maximum(eigenvalues, 0), eigenvectors.copy())
+
+    @property
+    def nbytes(self) -> int:
+        return self.sensing.nbytes + 2 * self.gram.nbytes
+
+    def pick(self, rows: np.ndarray) -> "Operator":
+        return Operator.build(self.sensing[rows], self.spectrum, self.gram[np.ix_(rows, rows)])
+
+    def measure(self, tiles: np.ndarray) -> np.ndarray:
+        """[tiles, 64, 64, 3] -> [tiles, m]."""
+        return tiles.reshape(len(tiles), -1) @ self.sensing.T
+
+    def noise_level(self, measured: np.ndarray) -> np.ndarray:
+        """For each row of `measured`, the posterior's geometric mean of s: [tiles, 1]."""
+        variances = self.eigenvalues[:, None] + _NOISE_LEVELS
+        energy = (measured @ self.eigenvectors) ** 2 @ (1 / variances) + 1e-12
+        evidence = -(len(variances) * np.log(energy) + np.log(variances).sum(axis=0)) / 2
+        odds = np.exp(evidence - evidence.max(axis=1, keepdims=True))
+        return np.exp(odds @ np.log(_NOISE_LEVELS) / odds.sum(axis=1))[:, None]
+
+    def estimate(self, measured: np.ndarray) -> np.ndarray:
+        """The posterior mean: [tiles, m] -> [tiles, 64, 64, 3]."""
+        weights = measured @ self.eigenvectors / (self.eigenvalues + self.noise_level(measured))
+        pulled = (weights @ self.eigenvectors.T @ self.sensing).reshape(-1, *TILE_SHAPE)
+        return synthesise(analyse(pulled) * self.spectrum)
+
+
+def refiner_inputs(
+    operator: Operator, measured: np.ndarray, means: np.ndarray, prior: np.ndarray
+) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """The dense refiner's inputs, and the contrast that its output must be multiplied by.
+
+    `measured` is Φ(x − means), for x in [-1, 1]. `prior` is a guess at x − means, or zeros.
+    """
+    contrast = _rms(measured) / np.float32(np.sqrt(prior[0].size))
+    has_prior = prior.any(axis=(1, 2, 3))[:, None]
+    residual = measured - operator.measure(prior) if has_prior.any() else measured
+    noise = operator.noise_level(residual)
+    context = [
+        means,
+        np.log(contrast / 0.2).clip(-2.5, None),
+        np.full_like(noise, np.log(measured.shape[1] / 400).clip(-2, 1.5)),
+        np.log(noise / 0.02) / 3,
+        has_prior,
+        np.log(_rms(residual) / _rms(measured)).clip(-3, 1),
+    ]
+    inputs = {
+        "measured": measured / contrast,
+        "residual": residual / contrast,
+        "prior": prior / contrast[..., None, None],
+        "noise": noise,
+        "context": np.concatenate(context, axis=1, dtype=np.float32),
+        "sensing": operator.sensing,
+        "eigenvalues": operator.eigenvalues,
+        "eigenvectors": operator.eigenvectors,
+    }
+    return inputs, contrast[..., None, None]
+
+
+def _rms(rows: np.ndarray) -> np.ndarray:
+    return np.sqrt((rows**2).mean(axis=1, keepdims=True) + 1e-6)

@@ -1,0 +1,58 @@
+"""A picture model's folder. Nothing in it is code."""
+
+import json
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from basestation.runtime import open_session
+from node.errors import SparsefieldError
+
+FORMAT = 1
+SHIPPED = Path(__file__).parent.parent / "models" / "pictures"
+MANIFEST = "model.json"
+SPECTRUM = "spectrum.npy"
+
+
+class Model:
+    """Opens each network when it is first needed."""
+
+    def __init__(self, folder: Path = SHIPPED, device: str = "auto", threads: int = 1) -> None:
+        self.folder, self._device, self._threads = folder, device, threads
+        self._sessions: dict[str, onnxruntime.InferenceSession] = {}
+        try:
+            self.manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
+            if self.manifest["format"] != FORMAT:
+                raise ValueError(f"its format is {self.manifest['format']}, and this is {FORMAT}")
+            self.version = str(self.manifest["version"])
+            self.generator_helps_shaped = bool(self.manifest["generator_helps_shaped"])
+            self.spectrum: np.ndarray = np.load(folder / SPECTRUM).reshape(3, 64, 64)
+        except (OSError, EOFError, ValueError, KeyError, TypeError) as error:
+            raise SparsefieldError(f"{folder}: not a usable picture model: {error}") from error
+
+    def session(self, network: str) -> onnxruntime.InferenceSession:
+        if network not in self._sessions:
+            path = self.folder / f"{network}.onnx"
+            self._sessions[network] = open_session(path, self._device, self._threads)
+        return self._sessions[network]
+
+    def run(self, network: str, inputs: Mapping[str, np.ndarray]) -> np.ndarray:
+        floats = {name: np.asarray(value, np.float32) for name, value in inputs.items()}
+        return self.session(network).run(None, floats)[0]
+
+
+def weights_path(folder: Path, network: str) -> Path:
+    return folder / "weights" / f"{network}.npz"
+
+
+def load_weights(keras_model: Any, folder: Path, network: str) -> None:
+    path = weights_path(folder, network)
+    try:
+        with np.load(path) as saved:
+            keras_model.set_weights(list(saved.values()))
+    except (OSError, EOFError, ValueError, zipfile.BadZipFile) as error:
+        raise SparsefieldError(f"{path}: cannot load the weights: {error}") from error

@@ -1,0 +1,92 @@
+"""All the networks of a picture model, to and from its folder."""
+
+import dataclasses
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+
+from basestation.pictures.gaussian_prior import Operator, refiner_inputs
+from basestation.pictures.keras_generator import search_step
+from basestation.pictures.latent_search import LATENTS
+from basestation.pictures.model import SPECTRUM, Model, load_weights, weights_path
+from export.pictures.dense_refiner import DenseRefiner
+from export.pictures.enge_csnet import EnGeCSNet
+from node.sensing import dense
+
+
+@dataclasses.dataclass
+class Networks:
+    spectrum: np.ndarray
+
+    def __post_init__(self) -> None:
+        self.enge_csnet = EnGeCSNet()
+        self.dense_refiner = DenseRefiner(self.spectrum)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Networks":
+        networks = cls(Model(folder).spectrum)
+        for name, network in networks._by_name().items():
+            load_weights(network, folder, name)
+        return networks
+
+    def save(self, folder: Path, pictures: np.ndarray) -> None:
+        """Write the weights and the ONNX files, checking each on `pictures` in [-1, 1]."""
+        from export.onnx_files import round_to_half
+
+        for name, network in self._by_name().items():
+            round_to_half(network)
+            path = weights_path(folder, name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            np.savez(path, *(weight.astype(np.float16) for weight in network.get_weights()))
+        np.save(folder / SPECTRUM, self.spectrum)
+        operator = Operator.build(dense.matrix_rows(1, 0, 200).astype(np.float32), self.spectrum)
+        self._export_generator(folder, pictures, operator)
+        self._export_refiners(folder, pictures, operator)
+
+    def _by_name(self) -> dict[str, keras.Model]:
+        return {
+            "encoder": self.enge_csnet.encoder,
+            "generator": self.enge_csnet.generator,
+            "discriminator": self.enge_csnet.discriminator,
+            "dense_refiner": self.dense_refiner,
+        }
+
+    def _export_generator(self, folder: Path, pictures: np.ndarray, operator: Operator) -> None:
+        generator, encode = self.enge_csnet.generator, self.enge_csnet.encode
+        latent = np.random.default_rng(0).standard_normal((len(pictures), LATENTS))
+        _write(folder / "encoder.onnx", lambda x: encode(x["picture"]), {"picture": pictures})
+        _write(folder / "generator.onnx", lambda x: generator(x["latent"]), {"latent": latent})
+        rows = len(operator.sensing)
+        step = {"latent": latent, "mean": latent / 9, "square": latent**2}
+        step |= {"sensing": operator.sensing, "measured": operator.measure(pictures)[0]}
+        step |= {"weights": np.full(rows, 1 / rows)}
+        step |= dict.fromkeys(("alpha", "beta", "rate"), np.array(0.1))
+        _write(folder / "search_step.onnx", partial(search_step, generator), step)
+
+    def _export_refiners(self, folder: Path, pictures: np.ndarray, operator: Operator) -> None:
+        means = pictures.mean(axis=(1, 2))
+        centred = pictures - means[:, None, None]
+        inputs, _ = refiner_inputs(operator, operator.measure(centred), means, centred / 2)
+        by_rows = {"measured": [0, 1], "residual": [0, 1], "eigenvectors": [0, 1]}
+        _write(folder / "dense_refiner.onnx", self.dense_refiner.call, inputs, by_rows)
+
+
+def _write(
+    path: Path,
+    function: Callable[[dict[str, Any]], Any],
+    example: dict[str, np.ndarray],
+    dynamic: dict[str, list[int]] | None = None,
+) -> None:
+    """Export a function of named tensors. Their first axes vary, unless `dynamic` says more."""
+    from export.onnx_files import write_checked
+
+    write_checked(
+        lambda *tensors: function(dict(zip(example, tensors, strict=True))),
+        {name: np.asarray(value, np.float32) for name, value in example.items()},
+        path,
+        {name: [0] for name in example} | (dynamic or {}),
+    )

@@ -1,0 +1,54 @@
+"""Sharing a frame's bits among its bands. Whole numbers only: node and station must agree."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+GAIN_DB = 3  # one step of a band's gain
+
+_WHOLE = 32  # shares are counted in 32nds of a band's rows
+
+# A schedule lists what a band gets as its gain rises: (share of rows, bits a row, dB it takes).
+# The first measures a picture that stands alone. The others suit ever quieter scenes: fewer rows
+# at more bits, and other rows each frame, so that the station's memory fills in the fine bands.
+_SCHEDULES = [
+    [(32, 1, 0), (32, 2, 5), (32, 3, 10), (32, 4, 16), (32, 5, 22), (32, 6, 27), (32, 7, 33), (32, 8, 39)],
+    [(8, 2, 0), (16, 2, 4), (32, 2, 8), (32, 3, 14), (32, 4, 20), (32, 5, 26), (32, 6, 32), (32, 7, 38), (32, 8, 44)],
+    [(2, 2, 0), (4, 2, 3), (4, 3, 6), (8, 3, 8), (16, 3, 13), (32, 3, 18), (32, 4, 22), (32, 5, 28), (32, 6, 34), (32, 7, 40), (32, 8, 46)],
+    [(1, 2, 0), (2, 2, 3), (2, 3, 6), (4, 3, 9), (4, 4, 14), (8, 4, 16), (16, 4, 22), (32, 4, 28), (32, 5, 30), (32, 6, 35), (32, 7, 41), (32, 8, 47)],
+]  # fmt: skip
+SCHEDULES = [np.array([(0, 0, 0), *steps]).T for steps in _SCHEDULES]
+
+
+class Allocation(NamedTuple):
+    """For each band: its rows, their bits, and how many of the first rows have one bit more."""
+
+    rows: np.ndarray
+    bits: np.ndarray
+    finer: np.ndarray
+
+
+def allocate(gains: np.ndarray, lengths: np.ndarray, schedule: int, budget: int) -> Allocation:
+    """Take the bands' steps in order of gain less cost in dB until `budget` bits are spent."""
+    shares, bits, decibels = SCHEDULES[schedule]
+    rows = -(-lengths[:, None] * shares // _WHOLE)
+    costs = np.diff(rows * bits).ravel()
+    order = np.argsort(decibels[1:] - GAIN_DB * gains[:, None], axis=None, kind="stable")
+    spent = costs[order].cumsum()
+    taken = int(spent.searchsorted(budget, side="right"))
+    steps = np.bincount(order[:taken] // (len(bits) - 1), minlength=len(gains))
+    result = Allocation(rows[np.arange(len(gains)), steps], bits[steps], np.zeros_like(steps))
+    if taken < len(order):
+        band, step = divmod(int(order[taken]), len(bits) - 1)
+        left = budget - (spent[taken - 1] if taken else 0)
+        if shares[step + 1] == shares[step]:
+            result.finer[band] = left
+        else:
+            result.bits[band] = bits[step + 1]
+            result.rows[band] += left // bits[step + 1]
+    return result
+
+
+def first_rows(counter: int, lengths: np.ndarray) -> np.ndarray:
+    """Where each band's run of rows starts. Bit reversal makes successive runs tile the band."""
+    return int(f"{counter:08b}"[::-1], 2) * lengths >> 8

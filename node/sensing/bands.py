@@ -1,0 +1,103 @@
+"""The shaped Φ: colour-DCT coefficients in bands, each band turned by a seeded rotation."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from node.sensing.seeded import splitmix64
+
+_ROUNDS = 2
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Bands:
+    """One plane's coefficients, less the mean, from coarse to fine. All planes are cut alike."""
+
+    size: tuple[int, int]
+    order: np.ndarray
+    edges: np.ndarray
+    signs: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.edges) - 1
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self.edges[1:] - self.edges[:-1]
+
+    def gather(self, coefficients: np.ndarray) -> np.ndarray:
+        """[..., height, width] -> [..., n] in band order."""
+        return coefficients.reshape(*coefficients.shape[:-2], -1).take(self.order, axis=-1)
+
+    def scatter(self, ordered: np.ndarray) -> np.ndarray:
+        """The adjoint of `gather`. `ordered` may stop after any band."""
+        width, height = self.size
+        flat = np.zeros((*ordered.shape[:-1], height * width), ordered.dtype)
+        flat[..., self.order[: ordered.shape[-1]]] = ordered
+        return flat.reshape(*flat.shape[:-1], height, width)
+
+    def means(self, ordered: np.ndarray) -> np.ndarray:
+        """[..., n] -> [..., bands]."""
+        count = self._count(ordered)
+        return np.add.reduceat(ordered, self.edges[:count], axis=-1) / self.lengths[:count]
+
+    def spread(self, per_band: np.ndarray) -> np.ndarray:
+        """[..., bands] -> [..., n], repeating each band's value."""
+        return np.repeat(per_band, self.lengths[: per_band.shape[-1]], axis=-1)
+
+    def rotate(self, ordered: np.ndarray) -> np.ndarray:
+        """R = H·S₁·H·S₀ in each band: seeded signs S and the Hartley transform H."""
+        rotated = ordered.copy()
+        for band, signs in itertools.product(self._slices(ordered), self.signs):
+            rotated[..., band] = _hartley(rotated[..., band] * signs[band])
+        return rotated
+
+    def unrotate(self, rotated: np.ndarray) -> np.ndarray:
+        """The inverse, and adjoint, of `rotate`."""
+        ordered = rotated.copy()
+        for band, signs in itertools.product(self._slices(rotated), self.signs[::-1]):
+            ordered[..., band] = _hartley(ordered[..., band]) * signs[band]
+        return ordered
+
+    def _count(self, ordered: np.ndarray) -> int:
+        return int(self.edges.searchsorted(ordered.shape[-1]))
+
+    def _slices(self, ordered: np.ndarray) -> Iterator[slice]:
+        edges = self.edges[: self._count(ordered) + 1].tolist()
+        return itertools.starmap(slice, itertools.pairwise(edges))
+
+
+@lru_cache(maxsize=64)
+def band_edges(size: tuple[int, int]) -> np.ndarray:
+    """Bands of 6, 10, 16, 24, 40, 64 … coefficients; the last takes what is left."""
+    total, edges = size[0] * size[1] - 1, [0]
+    for band in itertools.count():
+        length = (6, 10, 16)[band % 3] * 4 ** (band // 3)
+        if 2 * (total - edges[-1]) < 3 * length:
+            break
+        edges.append(edges[-1] + length)
+    return np.array([*edges, total])
+
+
+@lru_cache(maxsize=4)
+def bands_for(size: tuple[int, int]) -> Bands:
+    width, height = size
+    # Squared spatial frequency, in whole numbers so that every machine sorts alike.
+    frequency = (np.arange(height)[:, None] * width) ** 2 + (np.arange(width) * height) ** 2
+    order = frequency.argsort(axis=None, kind="stable")[1:]
+    signs = np.stack([random_signs(seed, len(order)) for seed in range(_ROUNDS)])
+    return Bands(size, order, band_edges(size), signs)
+
+
+def random_signs(seed: int, count: int) -> np.ndarray:
+    """+1 for each clear bit of the seed's stream and −1 for each set one, lowest bit first."""
+    words = splitmix64(seed, 0, -(-count // 64))
+    return 1 - 2 * np.unpackbits(words.view(np.uint8), count=count, bitorder="little").view(np.int8)
+
+
+def _hartley(values: np.ndarray) -> np.ndarray:
+    spectrum = np.fft.fft(values, norm="ortho")
+    return spectrum.real - spectrum.imag
