@@ -1,0 +1,35 @@
+"""`sparsefield dump`: a station's results as ordinary files."""
+
+import argparse
+from pathlib import Path
+
+from basestation.store_options import add_store_options, config_from
+from node.command_line import Commands
+
+
+def add_parser(commands: Commands) -> None:
+    summary = "write a station's results as PNG, CSV and NPY files, a folder for each node"
+    parser = commands.add_parser("dump", help=summary, description=summary)
+    add_store_options(parser)
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR")
+    parser.add_argument("--node", action="append", metavar="NAME", help="only this node")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    from basestation.data_folder import open_store
+    from basestation.kinds import KINDS
+    from basestation.store.frames import nodes_and_kinds
+    from basestation.store.queue import queued_count
+
+    config = config_from(args)
+    with open_store(config.data) as db:
+        args.out.mkdir(parents=True, exist_ok=True)
+        queued = queued_count(db)
+        for node_id, name, code in nodes_and_kinds(db, args.node):
+            kind, folder = KINDS[code], args.out / name
+            folder.mkdir(exist_ok=True)
+            count = kind.dump(db, node_id, folder, config.settings_for(name, kind))
+            print(f"{name}: {count} results in {folder}")
+    if queued:
+        print(f"{queued} frames are still to be solved")

@@ -1,0 +1,124 @@
+"""A station's settings. docs/configuration.md lists them."""
+
+import dataclasses
+import os
+from pathlib import Path
+from typing import Any
+
+from basestation.kinds import KINDS
+from basestation.kinds.base import Kind
+from node.errors import SparsefieldError
+from node.secret_files import check_private
+from node.toml_settings import as_table, build, check_keys, check_range, merge, read_toml
+from node.transport.link import BrokerSettings, is_loopback
+from node.transport.topics import check_name
+
+_MIN_PASSWORD = 8
+
+
+@dataclasses.dataclass(frozen=True)
+class Http:
+    host: str = "127.0.0.1"
+    port: int = 8080
+    password: str | None = dataclasses.field(default=None, repr=False)
+    certificate: Path | None = None
+    key: Path | None = None
+
+    def __post_init__(self) -> None:
+        check_range("port", self.port, 1, 65535)
+        if self.password is None and not is_loopback(self.host):
+            raise SparsefieldError(f"host {self.host!r} opens the page to a network: set password")
+        if self.password is not None and len(self.password) < _MIN_PASSWORD:
+            raise SparsefieldError(f"password needs at least {_MIN_PASSWORD} characters")
+        if (self.certificate is None) != (self.key is None):
+            raise SparsefieldError("certificate and key go together")
+
+    @property
+    def url(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{'https' if self.certificate else 'http'}://{host}:{self.port}/"
+
+
+@dataclasses.dataclass(frozen=True)
+class Limits:
+    nodes: int = 2000
+    messages_a_second: float = 500.0
+    partial_seconds: float = 20.0
+    solve_seconds: float = 600.0
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            check_range(name, value, 0.01, 10_000_000)
+
+
+@dataclasses.dataclass(frozen=True)
+class Retention:
+    days: float | None = None
+    megabytes: float | None = None
+
+    def __post_init__(self) -> None:
+        check_range("days", self.days, 0.01)
+        check_range("megabytes", self.megabytes, 1)
+
+
+@dataclasses.dataclass(frozen=True)
+class StationSettings:
+    data: Path | None = None
+    mqtt_port: int = 1883
+    workers: int = min(4, os.cpu_count() or 1)
+    broker: BrokerSettings = dataclasses.field(default_factory=BrokerSettings)
+    http: Http = dataclasses.field(default_factory=Http)
+    limits: Limits = dataclasses.field(default_factory=Limits)
+    retention: Retention = dataclasses.field(default_factory=Retention)
+
+    def __post_init__(self) -> None:
+        check_range("mqtt_port", self.mqtt_port, 1, 65535)
+        check_range("workers", self.workers, 0, 64)
+
+
+@dataclasses.dataclass(frozen=True)
+class Config:
+    station: StationSettings
+    by_kind: dict[tuple[str | None, str], Any]
+    """By node and name of kind. The node None stands for all that have no table of their own."""
+
+    def settings_for(self, node: str, kind: Kind) -> Any:
+        return self.by_kind.get((node, kind.name), self.by_kind[None, kind.name])
+
+    @property
+    def data(self) -> Path:
+        if self.station.data is None:
+            raise SparsefieldError("give --data DIR, or set data in a --config file")
+        return self.station.data
+
+
+def load_config(path: Path | None, overrides: dict[str, Any] | None = None) -> Config:
+    """`overrides` has the file's shape, and None for what the command line did not give."""
+    if path is None:
+        return _build(merge({}, overrides or {}), Path())
+    table = read_toml(path)
+    try:
+        if any("password" in part for part in table.values() if isinstance(part, dict)):
+            check_private(path)
+        return _build(merge(table, overrides or {}), path.parent)
+    except SparsefieldError as error:
+        raise SparsefieldError(f"{path}: {error}") from None
+
+
+def _build(table: dict[str, Any], folder: Path) -> Config:
+    own = [field.name for field in dataclasses.fields(StationSettings)]
+    kinds = {kind.name: kind for kind in KINDS.values()}
+    check_keys(table, [*own, *kinds, "nodes"])
+    station = build(StationSettings, {key: table[key] for key in own if key in table}, folder)
+    by_kind: dict[tuple[str | None, str], Any] = {
+        (None, name): build(kind.settings, table.get(name, {}), folder, name)
+        for name, kind in kinds.items()
+    }
+    for node, tables in as_table(table.get("nodes", {}), "nodes").items():
+        check_name(node)
+        check_keys(tables, kinds, f"nodes.{node}")
+        for name, changes in tables.items():
+            where = f"nodes.{node}.{name}"
+            merged = merge(table.get(name, {}), as_table(changes, where))
+            by_kind[node, name] = build(kinds[name].settings, merged, folder, where)
+    return Config(station, by_kind)

@@ -1,0 +1,1 @@
+"""A station and simulated nodes, as real processes."""

@@ -1,0 +1,121 @@
+"""The demo from start to end."""
+
+import contextlib
+import statistics
+import subprocess
+import tempfile
+import threading
+from pathlib import Path
+
+from basestation.children import own_program, start_program
+from basestation.demo.comparison import results_of, write_comparison
+from basestation.demo.scenery import Scenery
+from basestation.local_station import LocalStation, end_program, node_line, wait_for
+from basestation.store.schema import QUEUED
+from node.errors import SparsefieldError
+
+CAMERAS = {"dense": ("--ratio", 20), "shaped": ("--bytes", 222)}
+DEFAULT_FRAMES = 48
+
+_LIVE_SECONDS = 5
+_LIVE_FRAMES = 240
+
+
+def run_demo(out: Path, frames: int | None, pictures: Path | None, stop: threading.Event) -> None:
+    """Without `frames`, the station goes on serving until `stop` is set."""
+    count = frames or DEFAULT_FRAMES
+    with tempfile.TemporaryDirectory(prefix="sparsefield-demo-") as name:
+        work = Path(name)
+        scenery = Scenery(work / "camera")
+        if pictures:
+            scenery.show(pictures, count)
+        else:
+            for frame in range(count):
+                scenery.grow(0.25 + 0.5 * frame / max(count, DEFAULT_FRAMES))
+        out.mkdir(parents=True, exist_ok=True)
+        cameras = {node: ("--camera", scenery.folder, *CAMERAS[node]) for node in CAMERAS}
+        with LocalStation(work / "station") as station:
+            _say(f"The station's page is at {station.url} and its broker at {station.broker}")
+            _say(f"Sending {len(scenery.originals)} pictures from each of {len(CAMERAS)} cameras")
+            if not _send_all(station, cameras, work, stop):
+                raise KeyboardInterrupt
+            _report(station, scenery, out)
+            if frames is None:
+                _say(f"Still serving at {station.url}  Press Ctrl-C to stop.")
+                if not pictures:
+                    _keep_growing(station, cameras, scenery, work, stop)
+                stop.wait()
+    if scenery.unreadable:
+        raise SparsefieldError(f"{scenery.unreadable} pictures in {pictures} could not be read")
+
+
+def _start_nodes(
+    running: contextlib.ExitStack,
+    station: LocalStation,
+    nodes: dict[str, tuple[object, ...]],
+    work: Path,
+    *more: object,
+) -> dict[str, subprocess.Popen[bytes]]:
+    processes = {}
+    for node, options in nodes.items():
+        log = running.enter_context((work / f"{node}.log").open("ab"))
+        line = node_line(station.broker, node, work / f"{node}-state", *options, *more)
+        processes[node] = start_program(line, stderr=log, start_new_session=True)
+        running.callback(end_program, processes[node])
+    return processes
+
+
+def _send_all(
+    station: LocalStation, nodes: dict[str, tuple[object, ...]], work: Path, stop: threading.Event
+) -> bool:
+    """Returns whether every frame was sent and solved before `stop` was set."""
+
+    def is_done() -> bool:
+        station.check_running()
+        for node, process in processes.items():
+            if process.poll():
+                raise SparsefieldError(f"node {node}: {(work / f'{node}.log').read_text()}")
+        sent = all(process.returncode == 0 for process in processes.values())
+        for node, problem in station.query(
+            "SELECT name, problem FROM nodes WHERE problem IS NOT NULL UNION SELECT name,"
+            " f.problem FROM frames f JOIN nodes n ON n.id = node_id WHERE f.problem IS NOT NULL"
+        ):
+            raise SparsefieldError(f"the station cannot solve the frames of {node}: {problem}")
+        return stop.is_set() or (sent and not station.count(f"frames WHERE state = {QUEUED}"))
+
+    with contextlib.ExitStack() as running:
+        processes = _start_nodes(running, station, nodes, work, "--once")
+        wait_for(is_done, "the frames to be solved", seconds=24 * 3600)
+    return not stop.is_set()
+
+
+def _report(station: LocalStation, scenery: Scenery, out: Path) -> None:
+    results = {node: results_of(station, node, scenery.originals) for node in CAMERAS}
+    write_comparison(out / "comparison", scenery.originals, results)
+    dump = own_program("basestation", "dump", "--data", station.data, "--out", out)
+    if start_program(dump, stdout=subprocess.DEVNULL).wait():
+        raise SparsefieldError(f"the results could not be written to {out}")
+    for node, (option, value) in CAMERAS.items():
+        size = statistics.mean(result.bytes for result in results[node])
+        quality = statistics.mean(result.psnr for result in results[node])
+        _say(f"  {node} ({option} {value}): {size:.0f} bytes a picture, PSNR {quality:.1f} dB")
+    _say(f"Each original is beside its reconstructions in {out.resolve() / 'comparison'}")
+
+
+def _keep_growing(
+    station: LocalStation,
+    cameras: dict[str, tuple[object, ...]],
+    scenery: Scenery,
+    work: Path,
+    stop: threading.Event,
+) -> None:
+    with contextlib.ExitStack() as running:
+        _start_nodes(running, station, cameras, work, "--every", 0)
+        for frame in range(_LIVE_FRAMES):
+            if stop.wait(_LIVE_SECONDS):
+                return
+            scenery.grow(0.75 + 0.5 * frame / _LIVE_FRAMES)
+
+
+def _say(line: str) -> None:
+    print(line, flush=True)

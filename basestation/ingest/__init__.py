@@ -1,0 +1,1 @@
+"""From a message on a link to a frame on disk."""

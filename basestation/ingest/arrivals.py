@@ -1,0 +1,33 @@
+"""What a link hands to the inbox."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from node.transport.envelope import Envelope
+from node.transport.heartbeat import Heartbeat
+
+
+@dataclasses.dataclass(frozen=True)
+class Unreadable:
+    reason: str
+    data: bytes
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Arrival:
+    node: str
+    content: Envelope | Heartbeat | Unreadable
+    received: float
+    size: int
+    settle: Callable[[Sequence["Arrival"]], None]
+    """Called, for several arrivals at once, when they are on disk."""
+    token: Any = None
+    """For the link's own use."""
+    patience: float | None = None
+    """Seconds to wait for the frame's other packets, if not the station's usual time."""
+
+    @property
+    def is_one_way(self) -> bool:
+        """Whether it is a frame that its node will not send again."""
+        return isinstance(self.content, Envelope) and not self.content.confirm

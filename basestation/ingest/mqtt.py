@@ -1,0 +1,71 @@
+"""The station's end of the MQTT protocol in docs/mqtt.md."""
+
+import collections
+import time
+from collections.abc import Sequence
+
+from paho.mqtt.client import MQTTMessage
+
+from basestation.ingest.arrivals import Arrival, Unreadable
+from basestation.ingest.inbox import Inbox
+from node.errors import PacketError
+from node.transport import topics
+from node.transport.envelope import Envelope, write_confirmation
+from node.transport.heartbeat import Heartbeat
+from node.transport.link import BrokerSettings, Link
+
+
+class MqttIntake:
+    def __init__(
+        self, broker: BrokerSettings, station_id: str, inbox: Inbox, durable: bool
+    ) -> None:
+        """With `durable`, the broker keeps QoS 1 messages until they are on the station's disk."""
+        self._prefix = broker.topic
+        self._inbox = inbox
+        wanted = [
+            (topics.of_node(self._prefix, "+", topics.FRAME), int(durable)),
+            (topics.of_node(self._prefix, "+", topics.HEARTBEAT), 0),
+        ]
+        client_id = f"station-{station_id}"
+        self.link = Link(broker, client_id, wanted, self._announce, self._take, durable)
+        inbox.on_recovery.append(self._announce)
+
+    def _announce(self) -> None:
+        self.link.client.publish(topics.ready(self._prefix), b"")
+
+    def _take(self, message: MQTTMessage) -> None:
+        token = (self.link.connections, message.mid, message.qos)
+        prefix, node, leaf = ["", "", *message.topic.rsplit("/", 2)][-3:]
+        if prefix != self._prefix:
+            # A kept session may still be subscribed to the topic of an earlier configuration.
+            self._acknowledge(*token)
+            return
+        content = _read(node, leaf, message.payload)
+        name = node if topics.is_name(node) else ascii(node[:64])
+        arrival = Arrival(name, content, time.time(), len(message.payload), self._settle, token)
+        if not self._inbox.offer(arrival) and not arrival.is_one_way:
+            self._acknowledge(*token)
+
+    def _settle(self, arrivals: Sequence[Arrival]) -> None:
+        receipts = collections.defaultdict(list)
+        for arrival in arrivals:
+            self._acknowledge(*arrival.token)
+            if isinstance(arrival.content, Envelope) and arrival.content.confirm:
+                receipts[arrival.node].append(arrival.content.receipt)
+        for node in receipts:
+            topic = topics.of_node(self._prefix, node, topics.CONFIRM)
+            self.link.client.publish(topic, write_confirmation(receipts[node]))
+
+    def _acknowledge(self, connection: int, mid: int, qos: int) -> None:
+        # On a later connection the number may stand for another message.
+        if qos and connection == self.link.connections:
+            self.link.client.ack(mid, qos)
+
+
+def _read(node: str, leaf: str, payload: bytes) -> Envelope | Heartbeat | Unreadable:
+    if not topics.is_name(node):
+        return Unreadable("its topic holds no valid node name", payload)
+    try:
+        return (Envelope if leaf == topics.FRAME else Heartbeat).from_bytes(payload)
+    except PacketError as error:
+        return Unreadable(str(error), payload)

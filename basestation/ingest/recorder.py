@@ -1,0 +1,223 @@
+"""Writing arrivals to the store. The caller holds the transaction."""
+
+import collections
+import dataclasses
+import logging
+from sqlite3 import Connection
+
+from basestation.config import Limits
+from basestation.ingest.arrivals import Arrival, Unreadable
+from basestation.ingest.timing import Earlier, capture_time
+from basestation.kinds import KINDS
+from basestation.kinds.base import Kind, Place
+from basestation.store.schema import QUEUED
+from node.errors import PacketError
+from node.service import SparingLog
+from node.transport.envelope import Envelope, join_packets, split_packets
+from node.transport.heartbeat import Heartbeat
+
+log = logging.getLogger(__name__)
+
+KEPT_REJECTS = 10_000
+_KEPT_REJECT_BYTES = 65_535
+
+
+@dataclasses.dataclass
+class Tally:
+    outcomes: collections.Counter[str] = dataclasses.field(default_factory=collections.Counter)
+    to_solve: set[tuple[int, int]] = dataclasses.field(default_factory=set)
+    """Node and kind."""
+
+
+class Recorder:
+    def __init__(self, db: Connection, limits: Limits) -> None:
+        self._db = db
+        self._limits = limits
+        self._sparing = SparingLog(log)
+
+    def record(self, arrival: Arrival, tally: Tally) -> bool:
+        """Returns whether the arrival is dealt with for good, and so may be confirmed."""
+        content = arrival.content
+        if isinstance(content, Unreadable):
+            self.set_aside(arrival, content.reason, content.data, tally)
+            return True
+        if isinstance(content, Heartbeat):
+            if (node_id := self._admit(arrival, tally)) is not None:
+                text = content.to_bytes().decode()
+                self._db.execute("UPDATE nodes SET heartbeat = ? WHERE id = ?", (text, node_id))
+                tally.outcomes["heartbeat"] += 1
+            return True
+        places = self._check(arrival, content, tally)
+        if not places:
+            return True
+        if (node_id := self._admit(arrival, tally)) is None:
+            if arrival.is_one_way:
+                self.set_aside(arrival, "limits.nodes is reached", content.to_bytes(), tally)
+            return arrival.is_one_way
+        outcome = self._store(node_id, arrival, content, places)
+        tally.outcomes[outcome] += 1
+        if outcome != "duplicate":
+            tally.to_solve.add((node_id, content.kind))
+        return True
+
+    def set_aside(self, arrival: Arrival, reason: str, data: bytes, tally: Tally) -> None:
+        tally.outcomes["rejected"] += 1
+        self._sparing.warn("reject", f"set aside a packet from {arrival.node}: {reason}")
+        row = (arrival.node, arrival.received, reason, data[:_KEPT_REJECT_BYTES])
+        last = self._db.execute("INSERT INTO rejects VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+        self._db.execute("DELETE FROM rejects WHERE id <= ? - ?", (last, KEPT_REJECTS))
+
+    def _check(self, arrival: Arrival, envelope: Envelope, tally: Tally) -> dict[bytes, Place]:
+        """The good packets. The others are set aside."""
+        if envelope.kind not in KINDS or not envelope.packets:
+            reason = f"its kind, {envelope.kind}, is unknown" if envelope.packets else "it is empty"
+            self.set_aside(arrival, reason, envelope.to_bytes(), tally)
+            return {}
+        places: dict[bytes, Place] = {}
+        for packet in dict.fromkeys(envelope.packets):
+            try:
+                place = KINDS[envelope.kind].check(packet)
+                if not _same_frame(place, next(iter(places.values()), place)):
+                    raise PacketError("it is of another frame than the packets beside it")
+                places[packet] = place
+            except PacketError as error:
+                self.set_aside(arrival, f"frame {envelope.sequence}: {error}", packet, tally)
+        return places
+
+    def _admit(self, arrival: Arrival, tally: Tally) -> int | None:
+        values = (arrival.received, arrival.node)
+        rows = self._db.execute(
+            "UPDATE nodes SET last_seen = ? WHERE name = ? RETURNING id", values
+        ).fetchall()
+        if rows:
+            return rows[0]["id"]
+        if self._db.execute("SELECT count(*) FROM nodes").fetchone()[0] >= self._limits.nodes:
+            tally.outcomes["put_off"] += 1
+            limit = self._limits.nodes
+            self._sparing.warn("nodes", f"{arrival.node} is turned away: limits.nodes is {limit}")
+            return None
+        log.info("new node %s", arrival.node)
+        query = "INSERT INTO nodes (last_seen, name) VALUES (?, ?)"
+        return self._db.execute(query, values).lastrowid
+
+    def _store(
+        self, node_id: int, arrival: Arrival, envelope: Envelope, places: dict[bytes, Place]
+    ) -> str:
+        streams = self._db.execute(
+            "SELECT s.id AS stream_id, f.id, f.kind, p.packets FROM streams s"
+            " LEFT JOIN frames f ON f.stream_id = s.id AND sequence = ?"
+            " LEFT JOIN payloads p ON frame_id = f.id"
+            " WHERE s.node_id = ? AND epoch = ? ORDER BY s.id DESC LIMIT 4",
+            (envelope.sequence, node_id, envelope.epoch),
+        ).fetchall()
+        for row in streams:
+            if row["kind"] == envelope.kind:
+                held = split_packets(row["packets"])
+                if places.keys() <= set(held):
+                    self._stop_awaiting(row["stream_id"], envelope)
+                    return "duplicate"
+                if merged := _merged(KINDS[envelope.kind], held, places):
+                    self._extend(node_id, row["id"], arrival, held, merged)
+                    return "merged"
+        # Another frame under a number already used: the node's state was restored from a copy.
+        fresh = not streams or streams[0]["id"] is not None
+        stream_id = self._new_stream(node_id, envelope) if fresh else streams[0]["stream_id"]
+        self._insert(node_id, stream_id, arrival, envelope, places)
+        self._stop_awaiting(stream_id, envelope)
+        return "stored"
+
+    def _new_stream(self, node_id: int, envelope: Envelope) -> int | None:
+        self._db.execute(
+            "UPDATE frames SET awaits = NULL WHERE awaits IS NOT NULL"
+            " AND stream_id = (SELECT id FROM streams WHERE node_id = ? ORDER BY number DESC)",
+            (node_id,),
+        )
+        return self._db.execute(
+            "INSERT INTO streams SELECT NULL, ?1, ifnull(max(number), 0) + 1, ?2"
+            " FROM streams WHERE node_id = ?1",
+            (node_id, envelope.epoch),
+        ).lastrowid
+
+    def _insert(
+        self,
+        node_id: int,
+        stream_id: int | None,
+        arrival: Arrival,
+        envelope: Envelope,
+        places: dict[bytes, Place],
+    ) -> None:
+        before = self._db.execute(
+            "SELECT sequence, captured, clock FROM frames WHERE stream_id = ? AND sequence < ?"
+            " ORDER BY sequence DESC LIMIT 1",
+            (stream_id, envelope.sequence),
+        ).fetchone()
+        earlier = Earlier(before["captured"], before["clock"]) if before else None
+        captured, timing = capture_time(envelope, arrival.received, earlier)
+        awaits = envelope.sequence - envelope.back if envelope.back else None
+        query = "SELECT 1 FROM frames WHERE stream_id = ? AND sequence = ?"
+        if awaits is not None and self._db.execute(query, (stream_id, awaits)).fetchone():
+            awaits = None
+        row = {
+            "node_id": node_id,
+            "stream_id": stream_id,
+            "sequence": envelope.sequence,
+            "kind": envelope.kind,
+            "captured": captured,
+            "timing": timing,
+            "clock": envelope.clock,
+            "received": arrival.received,
+            "bytes": sum(map(len, places)),
+            "packets": len({place.index for place in places.values()}),
+            "expected": next(iter(places.values())).count,
+            "awaits": awaits,
+            "due": self._due(arrival),
+        }
+        frame_id = self._db.execute(
+            f"INSERT INTO frames ({', '.join(row)}) VALUES (:{', :'.join(row)})", row
+        ).lastrowid
+        self._db.execute("INSERT INTO payloads VALUES (?, ?)", (frame_id, join_packets(places)))
+        self._db.execute(
+            "INSERT OR IGNORE INTO memories (node_id, kind) VALUES (?, ?)", (node_id, envelope.kind)
+        )
+        self._db.execute(
+            "UPDATE nodes SET frames = frames + 1, bytes = bytes + ? WHERE id = ?",
+            (row["bytes"], node_id),
+        )
+
+    def _extend(
+        self, node_id: int, frame_id: int, arrival: Arrival, held: list[bytes], merged: list[bytes]
+    ) -> None:
+        added = sum(map(len, merged)) - sum(map(len, held))
+        self._db.execute(
+            "UPDATE payloads SET packets = ? WHERE frame_id = ?", (join_packets(merged), frame_id)
+        )
+        self._db.execute(
+            f"UPDATE frames SET packets = ?, bytes = bytes + ?, due = ?, state = {QUEUED},"
+            " previewed = 0, attempts = 0 WHERE id = ?",
+            (len(merged), added, self._due(arrival), frame_id),
+        )
+        self._db.execute("UPDATE nodes SET bytes = bytes + ? WHERE id = ?", (added, node_id))
+
+    def _stop_awaiting(self, stream_id: int | None, envelope: Envelope) -> None:
+        """The node holds no frame between this one and the one that it points back to."""
+        after = envelope.sequence - envelope.back if envelope.back else -1
+        self._db.execute(
+            "UPDATE frames SET awaits = NULL WHERE stream_id = ? AND awaits > ? AND awaits <= ?",
+            (stream_id, after, envelope.sequence),
+        )
+
+    def _due(self, arrival: Arrival) -> float:
+        return arrival.received + (arrival.patience or self._limits.partial_seconds)
+
+
+def _same_frame(one: Place, other: Place) -> bool:
+    return (one.count, one.label) == (other.count, other.label)
+
+
+def _merged(kind: Kind, held: list[bytes], new: dict[bytes, Place]) -> list[bytes] | None:
+    """The two sets of packets together, if they can be of one frame."""
+    places = {packet: kind.check(packet) for packet in held} | new
+    first = places[held[0]]
+    distinct = len({place.index for place in places.values()}) == len(places)
+    fits = distinct and all(_same_frame(place, first) for place in places.values())
+    return list(places) if fits else None

@@ -1,0 +1,5 @@
+"""The kinds of frame, each with its own settings, tables and solver."""
+
+from basestation.kinds import pictures
+
+KINDS = {kind.code: kind for kind in (pictures.KIND,)}

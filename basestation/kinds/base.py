@@ -1,0 +1,69 @@
+"""What the station needs to know about a kind of frame."""
+
+import dataclasses
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from sqlite3 import Connection
+from typing import Any, Protocol
+
+from basestation.store.frames import Frame
+
+__all__ = ["Frame", "Job", "Kind", "Place", "Solved", "Solver"]
+
+
+@dataclasses.dataclass(frozen=True)
+class Place:
+    """Where a packet belongs. All packets of one frame have the same `count` and `label`."""
+
+    index: int = 0
+    count: int = 1
+    label: Hashable = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Job:
+    node: str
+    node_id: int
+    frames: list[Frame]
+    """In capture order."""
+    memory: bytes | None
+    """What the node's last job left."""
+    settings: Any
+    alone: bool = False
+    """The frame is out of order, so it neither gets nor changes the memory."""
+    preview: bool = False
+    """The frame will come again in its turn."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Solved:
+    save: Callable[[Connection], None]
+    """Runs in the transaction that stores `memory` and marks the frames solved."""
+    memory: bytes | None = None
+
+
+class Solver(Protocol):
+    def solve(self, db: Connection, job: Job) -> Solved:
+        """Only reads `db`. `PacketError` fails the frame; `SparsefieldError` makes it wait."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Kind:
+    name: str
+    """Its table in the configuration file."""
+    code: int
+    """Its number in the envelope."""
+    settings: type
+    migrations: tuple[str, ...]
+    """SQL scripts. Add to the end; never change one that has been released."""
+    check: Callable[[bytes], Place]
+    """Raises `PacketError` for a packet that is to be set aside."""
+    solver: Callable[[], Solver]
+    """Called once in each worker."""
+    dump: Callable[[Connection, int, Path, Any], int]
+    """Writes a node's results into a folder, and returns how many."""
+    latest_png: Callable[[Connection, int], bytes | None]
+    batch: int = 16
+    previews: bool = False
+    forget: Callable[[Connection, int], None] | None = None
+    """Called before a node's frames are all solved again."""

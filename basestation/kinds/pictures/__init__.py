@@ -1,0 +1,31 @@
+"""Pictures as a kind of frame."""
+
+from basestation.kinds.base import Kind, Place, Solver
+from basestation.kinds.pictures import table
+from basestation.kinds.pictures.settings import PictureSettings
+from node.packet import parse
+from node.sources.base import PICTURE
+
+
+def _check(data: bytes) -> Place:
+    packet = parse(data)
+    return Place(packet.index, packet.count, (packet.counter, packet.size))
+
+
+def _solver() -> Solver:
+    from basestation.kinds.pictures.solver import PictureSolver
+
+    return PictureSolver()
+
+
+KIND = Kind(
+    name="pictures",
+    code=PICTURE,
+    settings=PictureSettings,
+    migrations=table.MIGRATIONS,
+    check=_check,
+    solver=_solver,
+    dump=table.dump,
+    latest_png=table.latest_png,
+    previews=True,
+)

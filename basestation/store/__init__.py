@@ -1,0 +1,1 @@
+"""The SQLite store: what arrived, and what was made of it."""

@@ -1,0 +1,55 @@
+"""How each node stands."""
+
+import dataclasses
+from sqlite3 import Connection
+
+from basestation.store.schema import FAILED, QUEUED
+from node.transport.heartbeat import Heartbeat
+
+
+@dataclasses.dataclass(frozen=True)
+class NodeOverview:
+    id: int
+    name: str
+    last_seen: float
+    frames: int
+    bytes: int
+    queued: int
+    failed: int
+    problem: str | None
+    heartbeat: Heartbeat
+
+
+def overview(db: Connection) -> list[NodeOverview]:
+    rows = db.execute(
+        f"""SELECT id, name, last_seen, frames, bytes,
+            (SELECT count(*) FROM frames INDEXED BY frames_queued
+                WHERE node_id = n.id AND state = {QUEUED}) AS queued,
+            (SELECT count(*) FROM frames INDEXED BY frames_failed
+                WHERE node_id = n.id AND state = {FAILED}) AS failed,
+            ifnull(problem, (SELECT problem FROM frames INDEXED BY frames_failed
+                WHERE node_id = n.id AND state = {FAILED} ORDER BY id DESC)) AS problem,
+            CAST(ifnull(heartbeat, '{{}}') AS BLOB) AS heartbeat
+        FROM nodes n ORDER BY name"""
+    )
+    return [
+        NodeOverview(**dict(row, heartbeat=Heartbeat.from_bytes(row["heartbeat"]))) for row in rows
+    ]
+
+
+def gaps(db: Connection, node_id: int) -> list[tuple[int, int]]:
+    """The first and last sequence number of each run of frames that the store lacks."""
+    found = []
+    for stream_id, first, last, count in db.execute(
+        "SELECT s.id, min(sequence), max(sequence), count(*) FROM streams s"
+        " CROSS JOIN frames ON stream_id = s.id WHERE s.node_id = ? GROUP BY number",
+        (node_id,),
+    ).fetchall():
+        if count <= last - first:
+            found += db.execute(
+                "SELECT before + 1, sequence - 1 FROM (SELECT sequence, lag(sequence)"
+                " OVER (ORDER BY sequence) AS before FROM frames WHERE stream_id = ?)"
+                " WHERE sequence - before > 1",
+                (stream_id,),
+            ).fetchall()
+    return [(first, last) for first, last in found]

@@ -1,0 +1,1 @@
+"""The HTTP port: the page, the API, health and metrics."""

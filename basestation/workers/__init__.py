@@ -1,0 +1,1 @@
+"""Solving stored frames in worker processes."""

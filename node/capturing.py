@@ -1,0 +1,80 @@
+"""The thread that moves frames from a source into the spool."""
+
+import contextlib
+import logging
+import threading
+
+from node.config import NodeConfig
+from node.service import SparingLog
+from node.sources.base import Capture
+from node.transport.clock import Moment
+from node.transport.spool import Spool, SpoolError
+
+log = logging.getLogger(__name__)
+
+_FAILURES_LOGGED_IN_FULL = 100
+
+
+class Capturing(threading.Thread):
+    """It is also the source's `Context`. `added` is set after each frame, and at the end."""
+
+    def __init__(
+        self,
+        config: NodeConfig,
+        spool: Spool,
+        once: bool,
+        stop: threading.Event,
+        added: threading.Event,
+    ) -> None:
+        super().__init__(daemon=True)
+        self.once, self.stop = once, stop
+        self.finished = False
+        self.error: Exception | None = None
+        self.last_failure: str | None = None
+        self._config, self._spool, self._added = config, spool, added
+        self._failures = 0
+        self._sparing = SparingLog(log)
+
+    def run(self) -> None:
+        try:
+            for capture in self._config.source.capture(self._config.source_settings, self):
+                self._keep(capture)
+                self._added.set()
+        except Exception as error:
+            self.error = error
+        self.finished = True
+        self._added.set()
+
+    def recall(self, key: str) -> bytes | None:
+        return self._spool.recall(key)
+
+    def sequence(self) -> int:
+        return self._spool.counters().sequence
+
+    def failed(self, reason: str, count: int = 1) -> None:
+        self.last_failure = reason
+        self._failures += 1
+        if self._failures <= _FAILURES_LOGGED_IN_FULL:
+            log.error("%s", reason)
+        else:
+            self._sparing.warn("failure", f"{reason} ({self._failures} failures so far)")
+        with contextlib.suppress(SpoolError):
+            self._spool.count_failures(count)
+
+    def _keep(self, capture: Capture) -> None:
+        moment = Moment.ago(capture.age)
+        # With --once the input can wait, so nothing need be thinned out.
+        while self.once and self._spool.is_full() and not self.stop.wait(0.05):
+            pass
+        while True:
+            try:
+                self._spool.add(self._config.source.code, capture.packets, moment, capture.remember)
+                break
+            except SpoolError as error:
+                self.last_failure = str(error)
+                self._sparing.warn("disk", f"{error}; capture waits until it can be written")
+                if self.stop.wait(1):
+                    return
+        if not self.once:
+            with contextlib.suppress(SpoolError):
+                self._spool.thin()

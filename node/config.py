@@ -1,0 +1,73 @@
+"""A node's settings, from its TOML file and its command line."""
+
+import argparse
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+from node.errors import SparsefieldError
+from node.secret_files import check_private
+from node.sources import SOURCES
+from node.sources.base import Source
+from node.toml_settings import as_table, build, check_keys, check_range, merge, read_toml
+from node.transport import topics
+from node.transport.link import BrokerSettings
+
+
+@dataclasses.dataclass(frozen=True)
+class NodeSettings:
+    id: str
+    state: Path
+    broker: BrokerSettings
+    confirm: bool = True
+    spool_mb: float = 256.0
+    heartbeat_seconds: float = 300.0
+    voltage_file: Path | None = None
+
+    def __post_init__(self) -> None:
+        topics.check_name(self.id)
+        check_range("spool_mb", self.spool_mb, 0.05)
+        check_range("heartbeat_seconds", self.heartbeat_seconds, 0.1)
+        if self.broker.url is None:
+            raise SparsefieldError("broker.url is not set: give --broker mqtt://HOST:PORT")
+
+
+@dataclasses.dataclass(frozen=True)
+class NodeConfig:
+    node: NodeSettings
+    source: Source
+    source_settings: Any
+
+
+def load_config(args: argparse.Namespace) -> NodeConfig:
+    """The command line overrides the file."""
+    if args.config is None:
+        return _build({}, Path(), args)
+    table = read_toml(args.config)
+    try:
+        if "password" in as_table(table.get("broker", {}), "broker"):
+            check_private(args.config)
+        return _build(table, args.config.parent, args)
+    except SparsefieldError as error:
+        raise SparsefieldError(f"{args.config}: {error}") from None
+
+
+def _build(table: dict[str, Any], folder: Path, args: argparse.Namespace) -> NodeConfig:
+    keys = [field.name for field in dataclasses.fields(NodeSettings)]
+    check_keys(table, keys + [source.name for source in SOURCES])
+    given = {key: getattr(args, key) for key in ("id", "state", "confirm", "spool_mb")}
+    given["broker"] = {"url": args.broker, "topic": args.topic}
+    own = merge({key: table[key] for key in keys if key in table}, given)
+    for key in ("id", "state"):
+        if key not in own:
+            raise SparsefieldError(f"give --{key}, or set {key} in a --config file")
+    settings = build(NodeSettings, own, folder)
+
+    chosen = [source for source in SOURCES if getattr(args, source.name) is not None]
+    chosen = chosen or [source for source in SOURCES if source.name in table]
+    if len(chosen) != 1:
+        options = " or ".join(f"--{source.name}" for source in SOURCES)
+        raise SparsefieldError(f"a node has one source: give {options}")
+    (source,) = chosen
+    section = merge(as_table(table.get(source.name, {}), source.name), source.options(args))
+    return NodeConfig(settings, source, build(source.settings, section, folder, source.name))

@@ -1,0 +1,5 @@
+"""Where a node's frames come from: one module for each kind of frame."""
+
+from node.sources import camera
+
+SOURCES = (camera.SOURCE,)

@@ -1,0 +1,45 @@
+"""What a source of frames offers, and what it is given."""
+
+import argparse
+import dataclasses
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any, Protocol
+
+PICTURE = 1
+CAPACITANCE = 2
+
+
+@dataclasses.dataclass(frozen=True)
+class Capture:
+    packets: list[bytes]
+    remember: dict[str, bytes] = dataclasses.field(default_factory=dict)
+    """Written together with the frame, for `Context.recall` after a restart."""
+    age: float = 0.0
+    """How many seconds ago it was captured."""
+
+
+class Context(Protocol):
+    once: bool
+    stop: threading.Event
+
+    def recall(self, key: str) -> bytes | None: ...
+
+    def sequence(self) -> int:
+        """The number that the next frame will get."""
+
+    def failed(self, reason: str, count: int = 1) -> None:
+        """Report captures that were lost."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Source:
+    name: str
+    """Its table in the configuration file, and its main option."""
+    code: int
+    """The kind of frame, in the envelope."""
+    settings: type
+    add_options: Callable[[argparse.ArgumentParser], None]
+    options: Callable[[argparse.Namespace], dict[str, Any]]
+    """The settings that the command line gives."""
+    capture: Callable[[Any, Context], Iterator[Capture]]

@@ -1,0 +1,197 @@
+"""Frames on disk until the station confirms them, and the node's other state."""
+
+import contextlib
+import dataclasses
+import logging
+import secrets
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from node.errors import SparsefieldError
+from node.service import SparingLog
+from node.transport.clock import Moment
+from node.transport.envelope import (
+    MAX_MESSAGE_BYTES,
+    OVERHEAD_BYTES,
+    Envelope,
+    join_packets,
+    split_packets,
+)
+
+log = logging.getLogger(__name__)
+
+FORMAT = 1
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE frames (
+    sequence INTEGER PRIMARY KEY, rank INTEGER NOT NULL, kind INTEGER NOT NULL,
+    clock REAL NOT NULL, synced INTEGER NOT NULL, boot TEXT NOT NULL, uptime REAL NOT NULL,
+    packets BLOB NOT NULL);
+CREATE INDEX frames_by_rank ON frames (rank);
+CREATE TABLE counters (epoch INTEGER, sequence INTEGER, thinned INTEGER, failures INTEGER);
+INSERT INTO counters VALUES ({{epoch}}, 0, 0, 0);
+CREATE TABLE notes (key BLOB PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+@dataclasses.dataclass(frozen=True)
+class Counters:
+    epoch: int
+    sequence: int
+    """The next frame's."""
+    thinned: int
+    failures: int
+
+
+class SpoolError(SparsefieldError):
+    """The disk is full or failing."""
+
+
+class Spool:
+    """Safe to share between threads."""
+
+    def __init__(self, folder: Path, max_bytes: int) -> None:
+        self.path = folder / "spool.db"
+        self._max_bytes = max_bytes
+        self._lock = threading.RLock()
+        self._sparing = SparingLog(log)
+        with self._guard():
+            self._db = sqlite3.connect(self.path, check_same_thread=False)
+            # An exclusive lock needs no shared-memory file, so a full disk can still be read.
+            for pragma in ("locking_mode=EXCLUSIVE", "journal_mode=WAL", "synchronous=FULL"):
+                self._db.execute(f"PRAGMA {pragma}")
+            self._db.execute("PRAGMA wal_autocheckpoint=64")
+            self._db.execute("PRAGMA journal_size_limit=300000")
+        found = self._number("PRAGMA user_version")
+        if found == 0:
+            with self._guard():
+                self._db.executescript(_SCHEMA.format(epoch=secrets.randbits(63)))
+        elif found != FORMAT:
+            raise SparsefieldError(f"{self.path} is of format {found}; this is format {FORMAT}")
+        self.epoch = self.counters().epoch
+
+    def close(self) -> None:
+        with self._guard():
+            self._db.close()
+
+    def add(
+        self, kind: int, packets: list[bytes], moment: Moment, notes: Mapping[str, bytes]
+    ) -> None:
+        """Keep a frame and the notes that go with it, both or neither."""
+        body = join_packets(packets)
+        if len(body) + OVERHEAD_BYTES > MAX_MESSAGE_BYTES:
+            raise SparsefieldError(f"a frame of {len(body)} bytes is past the limit of 1 MiB")
+        with self._guard(), self._db:
+            sequence = self.counters().sequence
+            self._db.execute(
+                "INSERT INTO frames VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (sequence, _rank(sequence), kind, *dataclasses.astuple(moment), body),
+            )
+            self._db.execute("UPDATE counters SET sequence = sequence + 1")
+            self._db.executemany(
+                "REPLACE INTO notes VALUES (?, ?)", [(_key(key), notes[key]) for key in notes]
+            )
+
+    def thin(self) -> None:
+        """Drop frames until the spool is within its size.
+
+        Every second frame goes, oldest first, then every second of the rest, and so on. The
+        newest quarter is spared.
+        """
+        with self._guard(), self._db:
+            if self.used_bytes() <= self._max_bytes or len(self) < 2:
+                return
+            spared = self._number(
+                "SELECT sequence FROM frames ORDER BY sequence DESC LIMIT 1 OFFSET ?",
+                len(self) // 4,
+            )
+            dropped = 0
+            while self.used_bytes() > self._max_bytes and self._drop_one(spared):
+                dropped += 1
+            self._db.execute("UPDATE counters SET thinned = thinned + ?", (dropped,))
+            total = self.counters().thinned
+        self._sparing.warn("thin", f"the spool is full: {total} old frames thinned out so far")
+
+    def remove(self, sequences: Iterable[int]) -> None:
+        with self._guard(), self._db:
+            self._db.executemany("DELETE FROM frames WHERE sequence = ?", zip(sequences))
+
+    def oldest(self, count: int) -> list[int]:
+        with self._guard():
+            rows = self._db.execute("SELECT sequence FROM frames ORDER BY 1 LIMIT ?", (count,))
+            return [sequence for (sequence,) in rows]
+
+    def newest(self) -> int | None:
+        with self._guard():
+            return self._db.execute("SELECT max(sequence) FROM frames").fetchone()[0]
+
+    def envelope(self, sequence: int, confirm: bool) -> Envelope | None:
+        """The frame as it is to be sent now, unless it has been thinned out."""
+        with self._guard():
+            row = self._db.execute(
+                "SELECT kind, clock, synced, boot, uptime, packets,"
+                " (SELECT ?1 - max(sequence) FROM frames WHERE sequence < ?1)"
+                " FROM frames WHERE sequence = ?1",
+                (sequence,),
+            ).fetchone()
+        if row is None:
+            return None
+        kind, *when, body, back = row
+        moment = Moment(*when)
+        times = (moment.clock, moment.age(), bool(moment.synced))
+        return Envelope(kind, self.epoch, sequence, split_packets(body), *times, confirm, back or 0)
+
+    def recall(self, key: str) -> bytes | None:
+        with self._guard():
+            row = self._db.execute("SELECT value FROM notes WHERE key = ?", (_key(key),)).fetchone()
+        return row[0] if row else None
+
+    def count_failures(self, count: int) -> None:
+        with self._guard(), self._db:
+            self._db.execute("UPDATE counters SET failures = failures + ?", (count,))
+
+    def counters(self) -> Counters:
+        with self._guard():
+            return Counters(*self._db.execute("SELECT * FROM counters").fetchone())
+
+    def used_bytes(self) -> int:
+        pages = self._number("PRAGMA page_count") - self._number("PRAGMA freelist_count")
+        return pages * self._number("PRAGMA page_size")
+
+    def is_full(self) -> bool:
+        return self.used_bytes() >= self._max_bytes and self.newest() is not None
+
+    def __len__(self) -> int:
+        return self._number("SELECT count(*) FROM frames")
+
+    def _drop_one(self, spared: int) -> int:
+        return self._db.execute(
+            "DELETE FROM frames WHERE sequence = (SELECT sequence FROM frames INDEXED BY"
+            " frames_by_rank WHERE sequence < ? ORDER BY rank, sequence LIMIT 1)",
+            (spared,),
+        ).rowcount
+
+    def _number(self, query: str, *values: int) -> int:
+        with self._guard():
+            return self._db.execute(query, values).fetchone()[0]
+
+    @contextlib.contextmanager
+    def _guard(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except sqlite3.Error as error:
+                raise SpoolError(f"{self.path}: {error}") from None
+
+
+def _rank(sequence: int) -> int:
+    """How many halvings a frame outlasts: the trailing zero bits of its number."""
+    return (sequence & -sequence).bit_length() - 1 if sequence else 64
+
+
+def _key(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
