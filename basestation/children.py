@@ -1,10 +1,12 @@
 """Child processes that cannot outlive their parent."""
 
+import contextlib
 import ctypes
 import logging
 import multiprocessing
 import multiprocessing.connection
 import os
+import resource
 import signal
 import socket
 import subprocess
@@ -54,6 +56,13 @@ def free_ports(count: int) -> list[int]:
     for probe in probes:
         probe.close()
     return ports
+
+
+def allow_many_files() -> None:
+    """Each node takes a file descriptor, and the usual soft limit is 1,024."""
+    with contextlib.suppress(ValueError, OSError):
+        _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
 def _die_with_parent() -> None:

@@ -41,6 +41,7 @@ class LocalStation:
         self.data, self.log = folder / "data", folder / "station.log"
         self.http_port, self.mqtt_port = free_ports(2)
         self.url = f"http://127.0.0.1:{self.http_port}/"
+        self.headers: dict[str, str] = {}
         self.broker = broker or f"mqtt://127.0.0.1:{self.mqtt_port}"
         where = ("--broker", broker) if broker else ("--mqtt-port", self.mqtt_port)
         self.options = ["--data", self.data, "--http-port", self.http_port, *where, *options]
@@ -85,7 +86,7 @@ class LocalStation:
     def get(self, path: str, headers: dict[str, str] | None = None) -> tuple[int, bytes]:
         connection = http.client.HTTPConnection("127.0.0.1", self.http_port, timeout=60)
         with contextlib.closing(connection):
-            connection.request("GET", path, headers=headers or {})
+            connection.request("GET", path, headers=self.headers if headers is None else headers)
             response = connection.getresponse()
             return response.status, response.read()
 

@@ -12,6 +12,7 @@ from basestation.config import Config
 from basestation.data_folder import open_store, store_path
 from basestation.ingest.inbox import Inbox
 from basestation.ingest.mqtt import MqttIntake
+from basestation.ingest.timing import EARLIEST
 from basestation.store import queue
 from basestation.store.retention import trim
 from basestation.vitals import Vitals
@@ -102,7 +103,7 @@ class Station:
         before = keep.days and time.time() - keep.days * 86400
         deadline = time.monotonic() + _TRIM_SECONDS
         while time.monotonic() < deadline:
-            deleted = trim(self._db, before, keep.megabytes and keep.megabytes * 1e6)
+            deleted = trim(self._db, EARLIEST, before, keep.megabytes and keep.megabytes * 1e6)
             if not deleted:
                 return
             self._vitals.deleted.inc(deleted)

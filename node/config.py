@@ -70,4 +70,8 @@ def _build(table: dict[str, Any], folder: Path, args: argparse.Namespace) -> Nod
         raise SparsefieldError(f"a node has one source: give {options}")
     (source,) = chosen
     section = merge(as_table(table.get(source.name, {}), source.name), source.options(args))
+    # --ratio replaces the file's bytes, and --bytes its ratio.
+    for given_key, other in (("ratio", "bytes"), ("bytes", "ratio")):
+        if getattr(args, given_key) is not None and isinstance(section.get("sensing"), dict):
+            section["sensing"].pop(other, None)
     return NodeConfig(settings, source, build(source.settings, section, folder, source.name))

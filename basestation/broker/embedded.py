@@ -4,10 +4,9 @@ import asyncio
 import contextlib
 import logging
 import multiprocessing
-import resource
 from multiprocessing.connection import Connection
 
-from basestation.children import end_child, start_child
+from basestation.children import allow_many_files, end_child, start_child
 from node.errors import SparsefieldError
 
 HOST = "127.0.0.1"
@@ -42,10 +41,7 @@ def _serve(port: int, parent: Connection) -> None:
     # amqtt logs a traceback for each client that drops its connection.
     for name in ("amqtt", "transitions", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    # Each node takes a file descriptor, and the usual soft limit is 1,024.
-    with contextlib.suppress(ValueError, OSError):
-        _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+    allow_many_files()
     asyncio.run(_listen(port, parent))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
 SIDE = 384
-_ROWS = 3
+_ROWS = 2
 _LEAVES = 13
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 

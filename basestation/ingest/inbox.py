@@ -24,6 +24,13 @@ _RESERVE_BYTES = 100_000_000
 _RESERVE_SHARE = 0.02
 
 
+def check_room(folder: Path) -> None:
+    """Some room is always left, for the system and for retention to work in."""
+    disk = shutil.disk_usage(folder)
+    if disk.free < min(_RESERVE_BYTES, _RESERVE_SHARE * disk.total):
+        raise OSError(f"the disk is full ({disk.free / 1e6:.1f} MB free)")
+
+
 class Inbox(threading.Thread):
     """Any link may `offer` arrivals, from any thread."""
 
@@ -83,7 +90,7 @@ class Inbox(threading.Thread):
         while True:
             self._vitals.beat("inbox")
             try:
-                self._check_room()
+                check_room(self._store.parent)
                 tally, done = self._write(batch)
                 break
             except (sqlite3.OperationalError, OSError) as error:
@@ -100,12 +107,6 @@ class Inbox(threading.Thread):
             for callback in self.on_recovery:
                 callback()
         return True
-
-    def _check_room(self) -> None:
-        """Some room is left, for the system and for retention to work in."""
-        disk = shutil.disk_usage(self._store.parent)
-        if disk.free < min(_RESERVE_BYTES, _RESERVE_SHARE * disk.total):
-            raise OSError(f"the disk is full ({disk.free / 1e6:.1f} MB free)")
 
     def _write(self, batch: list[Arrival]) -> tuple[Tally, list[Arrival]]:
         tally = Tally()

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from node.transport.envelope import Envelope
 
 # A clock that reads before 2025 or after 2100 has not been set.
-_EARLIEST, _LATEST = 1_735_689_600.0, 4_102_444_800.0
+EARLIEST, _LATEST = 1_735_689_600.0, 4_102_444_800.0
 _SKEW_SECONDS = 5.0
 _TRANSIT_SECONDS = 60.0
 
@@ -21,8 +21,8 @@ def capture_time(
     envelope: Envelope, received: float, earlier: Earlier | None
 ) -> tuple[float, Literal["clock", "age", "guess"]]:
     clock = envelope.clock
-    is_set = _EARLIEST <= clock <= _LATEST
-    if is_set and received < _EARLIEST:
+    is_set = EARLIEST <= clock <= _LATEST
+    if is_set and received < EARLIEST:
         return clock, "clock"
     if envelope.age is not None:
         by_age = max(0.0, received - envelope.age)
@@ -38,6 +38,6 @@ def capture_time(
         return clock if possible else received, "guess"
     # The node's clock is taken to be as wrong as it was for the frame before.
     guess = earlier.captured + max(0.0, clock - earlier.clock)
-    if possible and (guess > received or earlier.clock < _EARLIEST):
+    if possible and (guess > received or earlier.clock < EARLIEST):
         guess = max(clock, earlier.captured)
     return min(guess, received), "guess"

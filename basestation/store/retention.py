@@ -7,20 +7,27 @@ from basestation.store.database import transaction, used_bytes
 _STEP = 200
 
 
-def trim(db: Connection, before: float | None, max_bytes: float | None) -> int:
-    """Delete some frames received before a time, or the oldest while the store is too large.
+def trim(db: Connection, since: float, before: float | None, max_bytes: float | None) -> int:
+    """Delete some frames received between two times, or the oldest while the store is too large.
 
-    Returns how many: call again until it is none. Frames go by when they were received, so a
-    node's wrong clock cannot cost its frames.
+    Returns how many: call again until it is none. Age goes by the time of receipt, so that a
+    node's wrong clock cannot cost its frames; `since` does as much for the station's own.
     """
-    too_large = max_bytes is not None and used_bytes(db) > max_bytes
-    oldest = db.execute("SELECT id, received FROM frames ORDER BY id LIMIT ?", (_STEP,)).fetchall()
-    doomed = [id_ for id_, received in oldest if before is not None and received < before]
-    if not doomed and not (too_large and oldest):
+    if max_bytes is not None and used_bytes(db) > max_bytes:
+        deleted = 0
+        with transaction(db):
+            while deleted < _STEP and used_bytes(db) > max_bytes:
+                if not db.execute(
+                    "DELETE FROM frames WHERE id = (SELECT min(id) FROM frames)"
+                ).rowcount:
+                    break
+                deleted += 1
+        return deleted
+    if before is None:
         return 0
-    deleted = 0
-    with transaction(db):
-        for id_, _ in oldest:
-            if id_ in doomed or (max_bytes is not None and used_bytes(db) > max_bytes):
-                deleted += db.execute("DELETE FROM frames WHERE id = ?", (id_,)).rowcount
-    return deleted
+    query = "SELECT id, received FROM frames WHERE received >= ? ORDER BY id LIMIT ?"
+    old = [(id_,) for id_, received in db.execute(query, (since, _STEP)) if received < before]
+    if old:
+        with transaction(db):
+            db.executemany("DELETE FROM frames WHERE id = ?", old)
+    return len(old)

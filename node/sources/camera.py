@@ -52,10 +52,12 @@ def capture(settings: CameraSettings, context: Context) -> Iterator[Capture]:
     encoder = Encoder(settings.sensing, context.recall("encoder") or b"")
     due = time.monotonic()
     failures = 0
-    for path, notes in _pictures(settings.path, context):
+    for path in _pictures(settings.path, context):
         if context.stop.wait(due - time.monotonic()):
             return
         due = max(due + every, time.monotonic() + every / 2)
+        # Noted with the frame, so that a folder's picture is not sent again after a restart.
+        notes = {str(path): _stamp(path)}
         try:
             picture = load_picture(path, settings.sensing.size)
         except SparsefieldError as error:
@@ -68,29 +70,28 @@ def capture(settings: CameraSettings, context: Context) -> Iterator[Capture]:
         raise SparsefieldError(f"{failures} of the pictures in {settings.path} could not be read")
 
 
-def _pictures(path: Path, context: Context) -> Iterator[tuple[Path, dict[str, bytes]]]:
-    """Each picture to send, and the note that keeps it from being sent again."""
+def _pictures(path: Path, context: Context) -> Iterator[Path]:
     if not path.is_dir():
-        yield path, {}
+        yield path
         while not context.once:
-            yield path, {}
+            yield path
     elif context.once:
         yield from _go_through(path.resolve(), context)
     else:
         yield from _watch(path.resolve(), context)
 
 
-def _go_through(folder: Path, context: Context) -> Iterator[tuple[Path, dict[str, bytes]]]:
+def _go_through(folder: Path, context: Context) -> Iterator[Path]:
     pictures = _stamps(folder)
     if not pictures:
         raise SparsefieldError(f"no pictures in {folder}")
     new = [path for path in pictures if context.recall(str(path)) != pictures[path]]
     if len(new) < len(pictures):
         log.info("%d pictures in %s were taken on an earlier run", len(pictures) - len(new), folder)
-    return ((path, {str(path): pictures[path]}) for path in new)
+    return iter(new)
 
 
-def _watch(folder: Path, context: Context) -> Iterator[tuple[Path, dict[str, bytes]]]:
+def _watch(folder: Path, context: Context) -> Iterator[Path]:
     tried: dict[Path, bytes] = {}
     before: dict[Path, bytes] = {}
     while True:
@@ -107,7 +108,7 @@ def _watch(folder: Path, context: Context) -> Iterator[tuple[Path, dict[str, byt
             if before.get(path) == stamp != tried.get(path):
                 tried[path] = stamp
                 if context.recall(str(path)) != stamp:
-                    yield path, {str(path): stamp}
+                    yield path
         if context.stop.wait(pause if before else _SETTLE_SECONDS):
             return
         before = pictures
@@ -115,17 +116,18 @@ def _watch(folder: Path, context: Context) -> Iterator[tuple[Path, dict[str, byt
 
 
 def _stamps(folder: Path) -> dict[Path, bytes]:
-    """The folder's pictures in name order, each with what changes when it is rewritten."""
     from node.pictures import list_pictures
 
-    stamps = {}
-    for path in list_pictures([folder]):
-        try:
-            status = path.stat()
-            stamps[path] = b"%d %d" % (status.st_size, status.st_mtime_ns)
-        except OSError:
-            stamps[path] = b"unreadable"
-    return stamps
+    return {path: _stamp(path) for path in list_pictures([folder])}
+
+
+def _stamp(path: Path) -> bytes:
+    """What changes when a file is rewritten."""
+    try:
+        status = path.stat()
+    except OSError:
+        return b"unreadable"
+    return b"%d %d" % (status.st_size, status.st_mtime_ns)
 
 
 SOURCE = Source("camera", PICTURE, CameraSettings, add_options, options, capture)

@@ -143,7 +143,8 @@ class Spool:
         kind, *when, body, back = row
         moment = Moment(*when)
         times = (moment.clock, moment.age(), bool(moment.synced))
-        return Envelope(kind, self.epoch, sequence, split_packets(body), *times, confirm, back or 0)
+        back = back if confirm and back else 0
+        return Envelope(kind, self.epoch, sequence, split_packets(body), *times, confirm, back)
 
     def recall(self, key: str) -> bytes | None:
         with self._guard():

@@ -1,0 +1,19 @@
+"""`sparsefield doctor`: check an installation."""
+
+import argparse
+
+from basestation.store_options import add_store_options, config_from
+from node.command_line import Commands
+
+
+def add_parser(commands: Commands) -> None:
+    summary = "check the settings, store, clock and broker, and that all back ends agree"
+    parser = commands.add_parser("doctor", help=summary, description=summary)
+    add_store_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    from basestation.doctor import examine
+
+    return 0 if examine(config_from(args)) else 1

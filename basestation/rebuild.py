@@ -1,0 +1,60 @@
+"""Solving stored frames again. Each result stays until the new one replaces it."""
+
+import contextlib
+import time
+from pathlib import Path
+from sqlite3 import Connection
+
+from tqdm import tqdm
+
+from basestation.config import Config
+from basestation.data_folder import open_store
+from basestation.kinds import KINDS
+from basestation.store import queue
+from basestation.store.database import transaction
+from basestation.store.frames import nodes_and_kinds
+from basestation.store.overview import NodeOverview, overview
+from basestation.vitals import Vitals
+from basestation.workers.pool import Pool
+from node.errors import SparsefieldError
+from node.service import hold_folder
+
+
+def requeue_nodes(data: Path, names: list[str] | None) -> int:
+    count = 0
+    with open_store(data) as db:
+        for node_id, _, code in nodes_and_kinds(db, names):
+            with transaction(db):
+                if forget := KINDS[code].forget:
+                    forget(db, node_id)
+                count += queue.requeue(db, node_id, code)
+                queue.set_problem(db, node_id, None)
+    return count
+
+
+def rebuild_here(config: Config, names: list[str] | None) -> int:
+    """With workers of its own. Raises `FolderInUseError` if a station is running."""
+    with open_store(config.data) as db, hold_folder(config.data, "station"):
+        count = requeue_nodes(config.data, names)
+        pool = Pool(config, Vitals(), max(1, config.station.workers))
+        with contextlib.closing(pool), tqdm(total=count, unit="frame", disable=None) as bar:
+            pool.rota.add((id_, code) for id_, _, code in nodes_and_kinds(db, names))
+            while any(node.queued and not _is_blocked(db, node) for node in _nodes(db, names)):
+                time.sleep(0.5)
+                bar.update(count - sum(node.queued for node in _nodes(db, names)) - bar.n)
+        faults = [
+            f"{node.name}: {node.queued + node.failed} frames: {node.problem}"
+            for node in _nodes(db, names)
+            if node.queued or node.failed
+        ]
+    if faults:
+        raise SparsefieldError("\n  ".join(["some frames were not rebuilt:", *faults]))
+    return count
+
+
+def _nodes(db: Connection, names: list[str] | None) -> list[NodeOverview]:
+    return [node for node in overview(db) if not names or node.name in names]
+
+
+def _is_blocked(db: Connection, node: NodeOverview) -> bool:
+    return bool(db.execute("SELECT problem FROM nodes WHERE id = ?", (node.id,)).fetchone()[0])

@@ -1,0 +1,31 @@
+import pytest
+
+from basestation.ingest.timing import Earlier, capture_time
+from node.transport.envelope import Envelope
+
+NOW = 1_800_000_000.0
+DAY = 86400
+
+CASES = {
+    "a right clock": (dict(clock=NOW - 100, age=99), None, NOW - 100, "clock"),
+    "booted in 1970": (dict(clock=50, age=DAY), None, NOW - DAY, "age"),
+    "stepped back": (dict(clock=NOW - 30 * DAY, age=10, synced=True), None, NOW - 10, "age"),
+    "in the future": (dict(clock=NOW + DAY, age=10), None, NOW - 10, "age"),
+    "queued in a broker": (
+        dict(clock=NOW - DAY, age=0, synced=True, confirm=False), None, NOW - DAY, "clock",
+    ),
+    "rebooted, synchronised": (dict(clock=NOW - DAY, synced=True), None, NOW - DAY, "clock"),
+    "rebooted, unsure": (dict(clock=NOW - DAY), None, NOW - DAY, "guess"),
+    "rebooted, 1970": (dict(clock=1600), Earlier(NOW - DAY, 1000), NOW - DAY + 600, "guess"),
+    "rebooted, nothing known": (dict(clock=1600), None, NOW, "guess"),
+    "never after it arrived": (dict(clock=9 * DAY), Earlier(NOW - DAY, 0), NOW, "guess"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("fields", "earlier", "time", "basis"), CASES.values(), ids=CASES)
+def test_a_frame_keeps_its_capture_time(fields, earlier, time, basis):
+    assert capture_time(Envelope(1, 1, 1, [], **fields), NOW, earlier) == (time, basis)
+
+
+def test_the_nodes_clock_serves_when_the_stations_is_not_set():
+    assert capture_time(Envelope(1, 1, 1, [], NOW, age=5), 100.0, None) == (NOW, "clock")
