@@ -1,0 +1,1 @@
+"""Electrical capacitance tomography on arrays. `basestation.ect.api` is the short way in."""

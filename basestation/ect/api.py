@@ -1,0 +1,36 @@
+"""Tomograms from arrays, in one call."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from basestation.ect.calibration import Calibration, arrange
+from basestation.ect.sensor import Sensor
+from basestation.ect.sensor_file import load_sensor
+from basestation.ect.solver import Solver, Tomograms
+
+
+def reconstruct(
+    readings: np.ndarray,
+    sensor: Sensor | str | Path,
+    empty: np.ndarray,
+    full: np.ndarray,
+    method: str = "auto",
+    **options: Any,
+) -> Tomograms:
+    """`readings` is [frames, columns] in the sensor's pair order. `options` go to `Solver`."""
+    if not isinstance(sensor, Sensor):
+        sensor = load_sensor(sensor)
+    readings, empty, full = (arrange(sensor, values) for values in (readings, empty, full))
+    calibration = Calibration(sensor, empty, full)
+    calibration.check_order(readings)
+    return Solver(sensor, method, **options).solve(calibration.normalise(readings))
+
+
+def image_error(truth: np.ndarray, estimate: np.ndarray) -> np.ndarray:
+    """Eq 42 for each frame, in %, over the pixels where the truth is a number."""
+    known = np.isfinite(truth)
+    true = np.where(known, truth, 0).astype(float)
+    wrong = np.where(known, estimate, 0) - true
+    return 100 * np.linalg.norm(wrong, axis=(-2, -1)) / np.linalg.norm(true, axis=(-2, -1))

@@ -1,0 +1,199 @@
+"""RSOPNMFDR (eq 29 to 41): a window of frames at once, on a basis, by split Bregman iteration.
+
+    ‖(S+E)ΦA + U − Y‖₁ + α/2 ‖ΦA − ΦA_c‖² + α₁‖A‖₁ + α₂‖U‖₁ + α₃/2 ‖ΦAW‖² + α₄‖E‖₁
+
+Arrays hold a frame in each row, so they are the transposes of the paper's.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from basestation.compiled import kernel
+
+
+class Weights(NamedTuple):
+    """α, α₁, α₂, α₃, α₄ and μ. The defaults are the paper's. An α₄ of 0 leaves E out."""
+
+    evolution: float = 0.0004
+    sparsity: float = 0.004
+    model_error: float = 10.0
+    temporal: float = 0.0001
+    sensitivity_error: float = 1.0
+    penalty: float = 1.0
+    iterations: int = 10
+
+
+@dataclass(frozen=True)
+class Solution:
+    coefficients: np.ndarray  # A
+    model_error: np.ndarray  # U
+    sensitivity_error: np.ndarray  # E
+
+
+class Rsopnmfdr:
+    def __init__(
+        self, sensitivity: np.ndarray, basis: np.ndarray, weights: Weights | None = None
+    ) -> None:
+        weights = weights or Weights()
+        self.weights = Weights(*map(np.float32, weights[:-1]), weights.iterations)  # type: ignore
+        self.sensitivity = sensitivity
+        self.basis = np.ascontiguousarray(basis, np.float32)
+        self.reduced = (sensitivity @ self.basis).astype(np.float32)
+        self._gram = self.basis.T @ self.basis
+        self._norms = tuple(np.float32(np.linalg.norm(m, 2)) for m in (self.reduced, self._gram))
+
+    def solve(self, readings: np.ndarray, start: np.ndarray, expected: np.ndarray) -> Solution:
+        """From Y [frames, pairs], the first A and A_c, both [frames, rank]."""
+        arrays = (np.array(a, np.float32, order="C") for a in (readings, start, expected))
+        fixed = (self.reduced, self.basis, self._gram, *self._norms, self.weights)
+        coefficients, model_error, sensitivity_error = _iterate(*arrays, *fixed)
+        return Solution(coefficients, model_error, sensitivity_error)
+
+    def objective(self, readings: np.ndarray, expected: np.ndarray, solution: Solution) -> float:
+        """Eq 29."""
+        w, errors = self.weights, solution.sensitivity_error
+        pictures = solution.coefficients.astype(float) @ self.basis.T
+        misfit = pictures @ self.sensitivity.T + solution.model_error - readings
+        if errors.any():
+            misfit += pictures @ errors.T
+        return float(
+            np.abs(misfit).sum()
+            + w.evolution / 2 * np.square(pictures - expected @ self.basis.T).sum()
+            + w.sparsity * np.abs(solution.coefficients).sum()
+            + w.model_error * np.abs(solution.model_error).sum()
+            + w.temporal / 2 * np.square(np.diff(pictures, axis=0)).sum()
+            + w.sensitivity_error * np.abs(errors).sum()
+        )
+
+
+def random_walk(start: np.ndarray) -> np.ndarray:
+    """A_c by eq 20 with F = I: each frame is expected to be as the one before it was."""
+    return np.vstack([start[:1], start[:-1]])
+
+
+@kernel
+def _shrink(value: float, threshold: float) -> float:
+    return value - min(max(value, -threshold), threshold)
+
+
+@kernel
+def _iterate(
+    readings: np.ndarray,
+    coefficients: np.ndarray,
+    expected: np.ndarray,
+    reduced: np.ndarray,
+    basis: np.ndarray,
+    gram: np.ndarray,
+    reduced_norm: float,
+    gram_norm: float,
+    w: Weights,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    frames, pairs = readings.shape
+    with_errors = w.sensitivity_error > 0
+    errors = np.zeros((pairs, len(basis) if with_errors else 0), np.float32)
+    model_error, split = np.zeros_like(readings), np.zeros_like(readings)
+    bregman, gap = np.zeros_like(readings), np.zeros_like(readings)
+    system, system_norm = reduced.copy(), reduced_norm  # (S+E)Φ, and a bound on its norm
+    fitted = coefficients @ system.T
+    for _ in range(w.iterations):
+        for k in range(frames):
+            for p in range(pairs):
+                residual = fitted[k, p] - readings[k, p] + bregman[k, p]
+                u = _shrink(split[k, p] - residual, w.model_error / w.penalty)  # eq 38
+                d = _shrink(residual + u, np.float32(1) / w.penalty)  # eq 39
+                model_error[k, p], split[k, p], gap[k, p] = u, d, residual + u - d
+
+        # The paper gives no step for eq 40. 1/L converges, and 2/L does not.
+        lipschitz = w.penalty * system_norm**2 + (w.evolution + 4 * w.temporal) * gram_norm
+        _descend(coefficients, expected, gap @ system, gram, np.float32(1 / lipschitz), w)
+        before, fitted = fitted, coefficients @ system.T
+
+        if with_errors:
+            for k in range(frames):
+                for p in range(pairs):
+                    gap[k, p] += fitted[k, p] - before[k, p]
+            moved = _correct_system(errors, system, gap, coefficients @ basis.T, reduced, basis, w)
+            system_norm = np.float32(reduced_norm + moved)
+            fitted = coefficients @ system.T
+
+        for k in range(frames):
+            for p in range(pairs):  # eq 37
+                bregman[k, p] += fitted[k, p] + model_error[k, p] - readings[k, p] - split[k, p]
+    return coefficients, model_error, errors
+
+
+@kernel
+def _descend(
+    coefficients: np.ndarray,
+    expected: np.ndarray,
+    misfit_gradient: np.ndarray,
+    gram: np.ndarray,
+    step: float,
+    w: Weights,
+) -> None:
+    """One forward–backward step on A (eq 40)."""
+    frames, rank = coefficients.shape
+    pull = np.empty_like(coefficients)
+    for k in range(frames):
+        now = coefficients[k]
+        earlier, later = coefficients[max(k - 1, 0)], coefficients[min(k + 1, frames - 1)]
+        for r in range(rank):
+            bend = now[r] - earlier[r] + now[r] - later[r]
+            pull[k, r] = w.evolution * (now[r] - expected[k, r]) + w.temporal * bend
+    prior_gradient = pull @ gram
+    for k in range(frames):
+        for r in range(rank):
+            gradient = w.penalty * misfit_gradient[k, r] + prior_gradient[k, r]
+            coefficients[k, r] = _shrink(coefficients[k, r] - step * gradient, step * w.sparsity)
+
+
+@kernel
+def _correct_system(
+    errors: np.ndarray,
+    system: np.ndarray,
+    gap: np.ndarray,
+    pictures: np.ndarray,
+    reduced: np.ndarray,
+    basis: np.ndarray,
+    w: Weights,
+) -> float:
+    """One forward–backward step on E (eq 41), kept in (S+E)Φ too. Returns ‖EΦ‖_F.
+
+    E is sparse. A row of zeros whose gradient cannot reach the threshold is passed over, and only
+    the entries that are not zero are multiplied by Φ.
+    """
+    frames, pixels = pictures.shape
+    energy = np.float32(1e-12) + np.dot(pictures.ravel(), pictures.ravel())
+    peak = np.float32(0)
+    for value in pictures.ravel():
+        peak = max(peak, abs(value))
+    threshold = w.sensitivity_error / w.penalty
+    gradient = np.empty(pixels, np.float32)
+    moved = 0.0
+    for p in range(len(errors)):
+        row, reach, present = errors[p], np.float32(0), 0
+        for k in range(frames):
+            reach += abs(gap[k, p]) * peak
+        for i in range(pixels):
+            present += row[i] != 0
+        if reach <= threshold and not present:
+            continue
+        gradient.fill(0)
+        for k in range(frames):
+            scale = gap[k, p]
+            for i in range(pixels):
+                gradient[i] += scale * pictures[k, i]
+        for i in range(pixels):
+            row[i] = _shrink(row[i] - gradient[i] / energy, threshold / energy)
+        for r in range(basis.shape[1]):
+            system[p, r] = reduced[p, r]
+        for i in range(pixels):
+            entry = row[i]
+            if entry != 0:
+                for r in range(basis.shape[1]):
+                    system[p, r] += entry * basis[i, r]
+        for r in range(basis.shape[1]):
+            moved += (system[p, r] - reduced[p, r]) ** 2
+    return np.sqrt(moved)

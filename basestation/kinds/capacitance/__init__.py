@@ -1,0 +1,46 @@
+"""Batches of capacitance readings as a kind of frame."""
+
+from pathlib import Path
+from sqlite3 import Connection
+
+from basestation.kinds.base import Kind, Place, Solver
+from basestation.kinds.capacitance.schema import MIGRATIONS
+from basestation.kinds.capacitance.settings import CapacitanceSettings
+from node.capacitance.batch import Batch
+from node.sources.base import CAPACITANCE
+
+
+def _check(data: bytes) -> Place:
+    Batch.from_bytes(data)
+    return Place()
+
+
+def _solver() -> Solver:
+    from basestation.kinds.capacitance.solver import CapacitanceSolver
+
+    return CapacitanceSolver()
+
+
+def _dump(db: Connection, node_id: int, folder: Path, settings: CapacitanceSettings) -> int:
+    from basestation.kinds.capacitance.dump import dump
+
+    return dump(db, node_id, folder)
+
+
+def _latest_png(db: Connection, node_id: int) -> bytes | None:
+    from basestation.kinds.capacitance.tomograms import latest_png
+
+    return latest_png(db, node_id)
+
+
+KIND = Kind(
+    name="capacitance",
+    code=CAPACITANCE,
+    settings=CapacitanceSettings,
+    migrations=MIGRATIONS,
+    check=_check,
+    solver=_solver,
+    dump=_dump,
+    latest_png=_latest_png,
+    previews=True,
+)

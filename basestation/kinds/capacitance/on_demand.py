@@ -1,0 +1,39 @@
+"""Tomograms of stored readings, solved again as the station solved them."""
+
+import contextlib
+from collections.abc import Iterator
+from sqlite3 import Connection
+
+import numpy as np
+
+from basestation.ect.cleaning import WINDOW
+from basestation.kinds.capacitance.settings import CapacitanceSettings
+from basestation.kinds.capacitance.stream import Stream
+from basestation.kinds.capacitance.window import Window
+from basestation.store.frames import node_id, read_frames
+from node.errors import PacketError
+from node.sources.base import CAPACITANCE
+
+
+def solve_between(
+    db: Connection, node: str, settings: CapacitanceSettings, since: float, until: float
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each batch, the Unix times and the tomograms of its readings between two times."""
+    number = node_id(db, node)
+    (lead_in,) = db.execute(
+        "SELECT min(captured) FROM (SELECT captured FROM frames"
+        " WHERE node_id = ? AND captured < ? ORDER BY captured DESC LIMIT ?)",
+        (number, since, WINDOW),
+    ).fetchone()
+    stream = Stream(db, node, settings, Window())
+    for frame in read_frames(db, number, CAPACITANCE, lead_in or since):
+        if frame.captured < since:
+            with contextlib.suppress(PacketError):
+                stream.pass_over(frame)
+            continue
+        solved = stream.solve(frame)
+        wanted = (solved.times >= since) & (solved.times <= until)
+        if wanted.any():
+            yield solved.times[wanted], solved.tomograms.permittivity[wanted]
+        if frame.captured > until:
+            return

@@ -1,0 +1,41 @@
+"""What is stored for each reading: phase fraction, water content, electrode health and flags."""
+
+from collections.abc import Iterator
+from sqlite3 import Connection
+from typing import NamedTuple
+
+import numpy as np
+
+from basestation.store.frames import frames_by_id
+from node.capacitance.batch import Batch
+from node.sources.base import CAPACITANCE
+
+# Bit k of `dead` and `stuck` is electrode k + 1. `flags` is basestation.ect.solver.Flag.
+SUMMARY = np.dtype(
+    [("fraction", "<f4"), ("water", "<f4"), ("dead", "<u4"), ("stuck", "<u4"), ("flags", "u1")]
+)
+
+
+class StoredBatch(NamedTuple):
+    times: np.ndarray
+    batch: Batch
+    summary: np.ndarray | None
+    """None until the batch is solved."""
+    volume_ml: float | None
+
+
+def read_batches(
+    db: Connection, node_id: int, since: float = 0.0, until: float = float("inf")
+) -> Iterator[StoredBatch]:
+    """In capture order, those whose last reading lies between two Unix times."""
+    rows = db.execute(
+        "SELECT f.id, summary, volume_ml FROM streams s CROSS JOIN frames f ON stream_id = s.id"
+        " LEFT JOIN capacitance_batches ON frame_id = f.id"
+        " WHERE s.node_id = ? AND kind = ? AND captured BETWEEN ? AND ? ORDER BY number, sequence",
+        (node_id, CAPACITANCE, since, until),
+    )
+    for frame_id, summary, volume in rows:
+        for frame in frames_by_id(db, [frame_id]):
+            batch = Batch.from_bytes(frame.packets[0])
+            times = frame.captured - batch.ages.astype(float)
+            yield StoredBatch(times, batch, summary and np.frombuffer(summary, SUMMARY), volume)

@@ -1,0 +1,60 @@
+"""The worker's side: solve a job's batches, and keep summaries and a tomogram a second."""
+
+import functools
+from sqlite3 import Connection
+
+import numpy as np
+
+from basestation.ect.health import Health
+from basestation.ect.solver import Solver
+from basestation.ect.water import mean_water, volume_ml
+from basestation.kinds.base import Job, Solved
+from basestation.kinds.capacitance.calibrations import add_calibration
+from basestation.kinds.capacitance.results import SUMMARY
+from basestation.kinds.capacitance.stream import SolvedBatch, Stream
+from basestation.kinds.capacitance.tomograms import save_tomograms
+from basestation.kinds.capacitance.window import Window
+
+
+class CapacitanceSolver:
+    def solve(self, db: Connection, job: Job) -> Solved:
+        stream = Stream(db, job.node, job.settings, Window.from_bytes(job.memory))
+        batches = [stream.solve(frame) for frame in job.frames]
+        if job.preview and any(c.id is None for b in batches for c in (b.empty, b.full)):
+            batches = []  # A calibration from the settings is dated by the batches in their order.
+        results = [(batch, _summary(stream.solver, batch)) for batch in batches]
+        save = functools.partial(_save, job=job, solver=stream.solver, results=results)
+        return Solved(save, stream.window.to_bytes())
+
+
+def _summary(solver: Solver, batch: SolvedBatch) -> np.ndarray:
+    solved = batch.tomograms
+    summary = np.empty(len(batch.times), SUMMARY)
+    summary["fraction"], summary["flags"] = solved.fraction, solved.flags
+    summary["water"] = mean_water(solver.sensor, solved.permittivity)
+    bits = 1 << np.arange(solved.health.shape[1])
+    for name, state in (("dead", Health.DEAD), ("stuck", Health.STUCK)):
+        summary[name] = (solved.health == state) @ bits
+    return summary
+
+
+def _save(
+    db: Connection, job: Job, solver: Solver, results: list[tuple[SolvedBatch, np.ndarray]]
+) -> None:
+    keep = functools.cache(lambda stored: stored.id or add_calibration(db, job.node, stored))
+    for batch, summary in results:
+        row = (
+            *(batch.frame_id, solver.method, solver.network, keep(batch.empty), keep(batch.full)),
+            *(len(summary), batch.faults, volume_ml(solver.sensor)),
+            *(_mean(summary[name]) for name in ("fraction", "water")),
+            *(int(summary[name][-1]) for name in ("dead", "stuck", "flags")),
+            summary.tobytes(),
+        )
+        db.execute(f"REPLACE INTO capacitance_batches VALUES ({', '.join('?' * len(row))})", row)
+        pictures = batch.tomograms.permittivity
+        save_tomograms(db, job.node_id, batch.frame_id, solver.sensor, batch.times, pictures)
+
+
+def _mean(values: np.ndarray) -> float | None:
+    known = values[np.isfinite(values)]
+    return float(known.mean()) if len(known) else None

@@ -1,0 +1,47 @@
+"""`sparsefield-export ect`: train the networks of `auto` for a sensor and its materials."""
+
+import argparse
+from pathlib import Path
+
+from basestation.commands.ect.options import add_sensor_options
+from node.command_line import Commands
+from node.errors import SparsefieldError
+from node.toml_settings import check_range
+
+
+def add_parser(commands: Commands) -> None:
+    summary = "simulate a capacitance sensor, and train and export its networks"
+    parser = commands.add_parser("ect", help=summary, description=summary)
+    add = parser.add_argument
+    add_sensor_options(parser)
+    add("--out", required=True, type=Path, metavar="DIR")
+    add("--scenes", type=int, default=50_000, metavar="N", help="to simulate (default 50000)")
+    add("--steps", type=int, default=1600, metavar="N", help="of training (default 1600)")
+    add("--width", type=int, default=192, metavar="N", help="of the network (default 192)")
+    add("--seed", type=int, default=0)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    from basestation.ect.sensor_file import load_sensor
+    from basestation.ect.simulation import training_set
+
+    sensor = load_sensor(args.sensor, args.low, args.high)
+    if sensor.sensitivity is not None:
+        raise SparsefieldError(
+            f"{args.sensor}: networks learn from the forward model: describe the sensor, "
+            "and leave its sensitivity matrix out"
+        )
+    check_range("--scenes", args.scenes, 1000, 2_000_000)
+    check_range("--steps", args.steps, 10, 10_000_000)
+    check_range("--width", args.width, 16, 512)
+    check_range("--seed", args.seed, 0, 2**31)
+    args.out.mkdir(parents=True, exist_ok=True)
+
+    from export.ect.model_folder import write_model
+    from export.ect.training import train
+
+    trained = train(sensor, *training_set(sensor, args.scenes), args.steps, args.width, args.seed)
+    write_model(trained, args.out)
+    error = trained.record["image_error"]
+    print(f"Image error on noisy, faulty training scenes: {error:.1%}. Use --model {args.out}")

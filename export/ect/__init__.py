@@ -1,0 +1,1 @@
+"""Training of the networks that `auto` uses for capacitance tomography."""

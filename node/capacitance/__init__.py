@@ -1,0 +1,1 @@
+"""Capacitance readings: from lines of text to batches on the wire."""

@@ -1,0 +1,73 @@
+"""Gathering rows into batches: full ones from a fast sensor, and no delay for a slow one."""
+
+import time
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from node.capacitance.batch import Batch, max_rows
+from node.capacitance.rows import Row
+from node.sources.base import Capture
+
+MAX_DELAY_SECONDS = 0.2
+_YEAR_2001 = 1e9
+
+
+class Arrival(NamedTuple):
+    row: Row
+    time: float
+    """When it was measured, in Unix seconds. NaN stands for now."""
+    remember: dict[str, bytes]
+
+
+def own_clock(stamp: float) -> float | None:
+    """A row's stamp, if that is a date and not a time since some start."""
+    return stamp if _YEAR_2001 < stamp < time.time() + 86400 else None
+
+
+class Batcher:
+    def __init__(self) -> None:
+        self.faults = 0
+        self.rows = 0
+        self._waiting: list[Arrival] = []
+        self._due = 0.0
+
+    def batches(self, arrivals: Iterable[Arrival | None]) -> Iterator[Capture]:
+        """None means that nothing has come for a moment."""
+        for arrival in arrivals:
+            if arrival and self._waiting and _form(arrival) != _form(self._waiting[0]):
+                yield self._flush()
+            if arrival:
+                self._add(arrival)
+            if self._waiting and (
+                len(self._waiting) >= max_rows(len(self._waiting[0].row.values))
+                or time.monotonic() >= self._due
+            ):
+                yield self._flush()
+        if self._waiting:
+            yield self._flush()
+
+    def _add(self, arrival: Arrival) -> None:
+        now = time.time()
+        if not self._waiting:
+            self._due = time.monotonic() + MAX_DELAY_SECONDS
+        possible = max(0, now - 9e8) <= arrival.time <= now
+        self._waiting.append(arrival if possible else arrival._replace(time=now))
+        self.rows += 1
+
+    def _flush(self) -> Capture:
+        waiting, faults, self._waiting, self.faults = self._waiting, self.faults, [], 0
+        last = waiting[-1]
+        batch = Batch(
+            values=np.array([arrival.row.values for arrival in waiting]),
+            ages=np.array([last.time - arrival.time for arrival in waiting]),
+            stamps=np.array([arrival.row.stamp for arrival in waiting]),
+            named=last.row.named,
+            faults=faults,
+        )
+        return Capture([batch.to_bytes()], last.remember, max(0.0, time.time() - last.time))
+
+
+def _form(arrival: Arrival) -> tuple[int, bool]:
+    return len(arrival.row.values), arrival.row.named
