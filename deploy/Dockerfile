@@ -26,7 +26,7 @@ RUN apt-get update && apt-get install -y --no-install-recommends mosquitto \
 CMD ["/usr/sbin/mosquitto", "-c", "/etc/sparsefield/broker/mosquitto.conf"]
 
 FROM base AS station
-USER sparsefield
+USER 10001
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
 VOLUME /var/lib/sparsefield
 CMD ["sparsefield", "serve", "--data", "/var/lib/sparsefield"]

@@ -12,6 +12,7 @@ from node.sources.base import Source
 from node.toml_settings import as_table, build, check_keys, check_range, merge, read_toml
 from node.transport import topics
 from node.transport.link import BrokerSettings
+from node.transport.spool import MIN_BYTES
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,7 +27,7 @@ class NodeSettings:
 
     def __post_init__(self) -> None:
         topics.check_name(self.id)
-        check_range("spool_mb", self.spool_mb, 0.05)
+        check_range("spool_mb", self.spool_mb, MIN_BYTES / 1e6)
         check_range("heartbeat_seconds", self.heartbeat_seconds, 0.1)
         if self.broker.url is None:
             raise SparsefieldError("broker.url is not set: give --broker mqtt://HOST:PORT")

@@ -1,6 +1,7 @@
 """Speaking to a station, or listening to a node, message by message."""
 
 import contextlib
+import functools
 import queue
 import time
 
@@ -14,6 +15,7 @@ from node.transport.link import BrokerSettings, Link
 from tests.processes import wait_for
 
 
+@functools.cache
 def packets_of(frame, shade=None):
     """Several packets of a plain 32x32 picture."""
     picture = np.full((32, 32, 3), 40 + frame % 200 if shade is None else shade, np.uint8)

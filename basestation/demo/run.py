@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import tempfile
 import threading
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from basestation.children import own_program, start_program
@@ -13,6 +14,9 @@ from basestation.demo.scenery import Scenery
 from basestation.local_station import LocalStation, end_program, node_line, wait_for
 from basestation.store.schema import QUEUED
 from node.errors import SparsefieldError
+
+Nodes = Mapping[str, Sequence[object]]
+"""Each node's options."""
 
 CAMERAS = {"dense": ("--ratio", 20), "shaped": ("--bytes", 222)}
 DEFAULT_FRAMES = 48
@@ -52,7 +56,7 @@ def run_demo(out: Path, frames: int | None, pictures: Path | None, stop: threadi
 def _start_nodes(
     running: contextlib.ExitStack,
     station: LocalStation,
-    nodes: dict[str, tuple[object, ...]],
+    nodes: Nodes,
     work: Path,
     *more: object,
 ) -> dict[str, subprocess.Popen[bytes]]:
@@ -65,9 +69,7 @@ def _start_nodes(
     return processes
 
 
-def _send_all(
-    station: LocalStation, nodes: dict[str, tuple[object, ...]], work: Path, stop: threading.Event
-) -> bool:
+def _send_all(station: LocalStation, nodes: Nodes, work: Path, stop: threading.Event) -> bool:
     """Returns whether every frame was sent and solved before `stop` was set."""
 
     def is_done() -> bool:
@@ -104,7 +106,7 @@ def _report(station: LocalStation, scenery: Scenery, out: Path) -> None:
 
 def _keep_growing(
     station: LocalStation,
-    cameras: dict[str, tuple[object, ...]],
+    cameras: Nodes,
     scenery: Scenery,
     work: Path,
     stop: threading.Event,

@@ -40,7 +40,7 @@ class MqttIntake:
             # A kept session may still be subscribed to the topic of an earlier configuration.
             self._acknowledge(*token)
             return
-        content = _read(node, leaf, message.payload)
+        content = _read(node, leaf, bytes(message.payload))
         name = node if topics.is_name(node) else ascii(node[:64])
         arrival = Arrival(name, content, time.time(), len(message.payload), self._settle, token)
         if not self._inbox.offer(arrival) and not arrival.is_one_way:

@@ -50,15 +50,18 @@ class Crowd:
             client.disconnect()
 
     def _connect(self, port: int, name: str) -> None:
+        def subscribe(*_: object) -> None:
+            client.subscribe(wanted)
+
         def count(*_: object) -> None:
             self._subscribed += 1
 
         wanted = topics.of_node(topics.DEFAULT_PREFIX, name, topics.CONFIRM)
         client = self._clients[name] = mqtt.Client(CallbackAPIVersion.VERSION2, name)
-        client.on_connect = lambda *_: client.subscribe(wanted)
+        client.on_connect = subscribe
         client.on_subscribe = count
         client.on_message = lambda _client, _data, message: self.confirmed[name].update(
-            read_confirmation(message.payload)
+            read_confirmation(bytes(message.payload))
         )
         client.connect("127.0.0.1", port, keepalive=3600)
         connection = client.socket()

@@ -32,9 +32,10 @@ def overview(db: Connection) -> list[NodeOverview]:
             CAST(ifnull(heartbeat, '{{}}') AS BLOB) AS heartbeat
         FROM nodes n ORDER BY name"""
     )
-    return [
-        NodeOverview(**dict(row, heartbeat=Heartbeat.from_bytes(row["heartbeat"]))) for row in rows
-    ]
+    fields = [dict(row) for row in rows]
+    for each in fields:
+        each["heartbeat"] = Heartbeat.from_bytes(each["heartbeat"])
+    return [NodeOverview(**each) for each in fields]
 
 
 def gaps(db: Connection, node_id: int) -> list[tuple[int, int]]:

@@ -21,6 +21,9 @@ from node.toml_settings import check_range
 from node.transport import topics
 
 log = logging.getLogger(__name__)
+# Of paho's own log, only exceptions in callbacks: `Link` tells of connections in its own words.
+_paho_log = logging.getLogger("paho")
+_paho_log.addFilter(lambda record: "exception" in str(record.msg))
 
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
 _SHORT_OUTAGE_SECONDS = 300
@@ -112,7 +115,7 @@ class Link:
             client.tls_set_context(settings.tls_context())
         # An exception in a callback is logged; it must not end the network thread.
         client.suppress_exceptions = True
-        client.enable_logger(logging.getLogger("paho"))
+        client.enable_logger(_paho_log)
         client.on_socket_open = _send_without_delay
         client.on_connect = self._connected
         client.on_subscribe = self._subscribed

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import logging
 import secrets
+import shutil
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping
@@ -23,6 +24,8 @@ from node.transport.envelope import (
 log = logging.getLogger(__name__)
 
 FORMAT = 1
+MIN_BYTES = 50_000
+_DISK_RESERVE_BYTES = 2_000_000
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE frames (
@@ -103,14 +106,15 @@ class Spool:
         newest quarter is spared.
         """
         with self._guard(), self._db:
-            if self.used_bytes() <= self._max_bytes or len(self) < 2:
+            limit = self._limit()
+            if self.used_bytes() <= limit or len(self) < 2:
                 return
             spared = self._number(
                 "SELECT sequence FROM frames ORDER BY sequence DESC LIMIT 1 OFFSET ?",
                 len(self) // 4,
             )
             dropped = 0
-            while self.used_bytes() > self._max_bytes and self._drop_one(spared):
+            while self.used_bytes() > limit and self._drop_one(spared):
                 dropped += 1
             self._db.execute("UPDATE counters SET thinned = thinned + ?", (dropped,))
             total = self.counters().thinned
@@ -164,10 +168,16 @@ class Spool:
         return pages * self._number("PRAGMA page_size")
 
     def is_full(self) -> bool:
-        return self.used_bytes() >= self._max_bytes and self.newest() is not None
+        return self.used_bytes() >= self._limit() and self.newest() is not None
 
     def __len__(self) -> int:
         return self._number("SELECT count(*) FROM frames")
+
+    def _limit(self) -> int:
+        """The size asked for, or what a disk that is filling up leaves."""
+        held = self._number("PRAGMA page_count") * self._number("PRAGMA page_size")
+        room = max(0, shutil.disk_usage(self.path).free - _DISK_RESERVE_BYTES)
+        return min(self._max_bytes, max(MIN_BYTES, int(0.95 * held) + room))
 
     def _drop_one(self, spared: int) -> int:
         return self._db.execute(

@@ -82,7 +82,7 @@ class Uplink:
                 self._window, self._timeout = WINDOW, _FIRST_TIMEOUT
                 continue
             try:
-                receipts = read_confirmation(message.payload)
+                receipts = read_confirmation(bytes(message.payload))
             except PacketError as error:
                 self._sparing.warn("bad", f"ignored a message on {message.topic}: {error}")
                 continue

@@ -7,19 +7,22 @@ NOW = 1_800_000_000.0
 DAY = 86400
 
 CASES = {
-    "a right clock": (dict(clock=NOW - 100, age=99), None, NOW - 100, "clock"),
-    "booted in 1970": (dict(clock=50, age=DAY), None, NOW - DAY, "age"),
-    "stepped back": (dict(clock=NOW - 30 * DAY, age=10, synced=True), None, NOW - 10, "age"),
-    "in the future": (dict(clock=NOW + DAY, age=10), None, NOW - 10, "age"),
+    "a right clock": ({"clock": NOW - 100, "age": 99}, None, NOW - 100, "clock"),
+    "booted in 1970": ({"clock": 50, "age": DAY}, None, NOW - DAY, "age"),
+    "stepped back": ({"clock": NOW - 30 * DAY, "age": 10, "synced": True}, None, NOW - 10, "age"),
+    "in the future": ({"clock": NOW + DAY, "age": 10}, None, NOW - 10, "age"),
     "queued in a broker": (
-        dict(clock=NOW - DAY, age=0, synced=True, confirm=False), None, NOW - DAY, "clock",
+        {"clock": NOW - DAY, "age": 0, "synced": True, "confirm": False},
+        None,
+        NOW - DAY,
+        "clock",
     ),
-    "rebooted, synchronised": (dict(clock=NOW - DAY, synced=True), None, NOW - DAY, "clock"),
-    "rebooted, unsure": (dict(clock=NOW - DAY), None, NOW - DAY, "guess"),
-    "rebooted, 1970": (dict(clock=1600), Earlier(NOW - DAY, 1000), NOW - DAY + 600, "guess"),
-    "rebooted, nothing known": (dict(clock=1600), None, NOW, "guess"),
-    "never after it arrived": (dict(clock=9 * DAY), Earlier(NOW - DAY, 0), NOW, "guess"),
-}  # fmt: skip
+    "rebooted, synchronised": ({"clock": NOW - DAY, "synced": True}, None, NOW - DAY, "clock"),
+    "rebooted, unsure": ({"clock": NOW - DAY}, None, NOW - DAY, "guess"),
+    "rebooted, 1970": ({"clock": 1600}, Earlier(NOW - DAY, 1000), NOW - DAY + 600, "guess"),
+    "rebooted, nothing known": ({"clock": 1600}, None, NOW, "guess"),
+    "never after it arrived": ({"clock": 9 * DAY}, Earlier(NOW - DAY, 0), NOW, "guess"),
+}
 
 
 @pytest.mark.parametrize(("fields", "earlier", "time", "basis"), CASES.values(), ids=CASES)
