@@ -31,9 +31,7 @@ def open_session(
         cause = getattr(error, "strerror", None) or str(error).strip()
         raise SparsefieldError(f"{path}: cannot load the model: {cause}") from error
     if device == "cuda" and session.get_providers()[0] != CUDA:
-        raise SparsefieldError(
-            "device is cuda, which needs the gpu extra and a working CUDA device"
-        )
+        raise SparsefieldError("device is cuda, which needs the gpu extra and a working GPU")
     return session
 
 

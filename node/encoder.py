@@ -2,19 +2,58 @@
 
 import numpy as np
 
-from node.packets import dense
-from node.packets.header import COUNTER_PERIOD
+from node.errors import SparsefieldError
+from node.packets import dense, planning
+from node.packets.header import COUNTER_PERIOD, Header
+from node.packets.shaped import Layout
+from node.packets.shaped_plan import ShapedPlan, mean_bits
+from node.sensing import spectrum
+from node.sensing.bands import bands_for
 from node.settings import Sensing
+from node.steadiness import Steadiness
 
 
 class Encoder:
+    """Measures one camera's pictures. `state` is what an earlier encoder's `state()` gave."""
+
     def __init__(self, sensing: Sensing, state: bytes = b"") -> None:
         self.sensing = sensing
+        self._steadiness = Steadiness.from_bytes(state)
+        if sensing.ratio is None:
+            self._count, self._length = planning.split_budget(sensing.budget, sensing.packet)
+            self._parity = planning.choose_parity(self._count, sensing.expect_loss)
 
-    def encode(self, picture: np.ndarray, frame: int) -> list[bytes]:
+    def encode(self, picture: np.ndarray, frame: int = 0) -> list[bytes]:
+        """`picture` is uint8 [height, width, 3], and `frame` goes up by one with each."""
         sensing = self.sensing
+        shape = (*sensing.size[::-1], 3)
+        if picture.shape != shape or picture.dtype != np.uint8:
+            raise SparsefieldError(
+                f"the picture is {picture.dtype} {picture.shape}, but must be uint8 {shape}"
+            )
         counter = frame % COUNTER_PERIOD
-        return dense.encode(picture, counter, sensing.ratio or 20, sensing.seed, sensing.packet)
+        if sensing.ratio is None:
+            return self._shaped(picture, Header(True, sensing.size, counter, self._count))
+        return dense.encode(picture, counter, sensing.ratio, sensing.seed, sensing.packet)
 
     def state(self) -> bytes:
-        return b""
+        return self._steadiness.to_bytes()
+
+    def _shaped(self, picture: np.ndarray, header: Header) -> list[bytes]:
+        bands, budget = bands_for(header.size), self._count * self._length
+        coefficients = spectrum.analyse(picture.astype(np.float32))
+        ordered = bands.gather(coefficients)
+        before = Steadiness() if self.sensing.stills else self._steadiness
+        schedule, self._steadiness = before.advance(*planning.survey(ordered, bands, budget))
+        axes = self._steadiness.axes
+        ordered = axes.matrix().astype(np.float32) @ ordered
+
+        width = mean_bits(budget)
+        colour = coefficients[:, 0, 0] @ spectrum.COLOUR / np.sqrt(picture.size / 3)
+        means = tuple(round(level * ((1 << width) - 1) / 255) for level in colour.tolist())
+        plan = ShapedPlan(schedule, self._parity, width, means, axes, 1, ((), (), ()))
+        variances = bands.means(ordered * ordered)
+        plan = planning.describe_bands(plan, header, self._length, variances, bands.lengths)
+        layout = Layout(header, plan, self._length)
+        reach = bands.edges[bands.edges.searchsorted(layout.rows.place.max(initial=0) + 1)]
+        return layout.write(bands.rotate(ordered[:, :reach]))

@@ -11,6 +11,7 @@ from basestation.pictures.engines import open_engine
 from basestation.pictures.model import SHIPPED, Model
 from basestation.pictures.quality import to_bytes
 from basestation.pictures.scene import Scene
+from basestation.pictures.shaped import ShapedDecoder
 from node.errors import PacketError, SparsefieldError
 from node.packet import one_frame, parse
 
@@ -41,6 +42,7 @@ class Decoder:
         self.model = Model(Path(model or SHIPPED), device, threads)
         self.engine = open_engine(self.model, backend)
         self.dense = DenseDecoder(self.model, self.engine)
+        self.shaped = ShapedDecoder(self.model, self.engine)
 
     @property
     def provider(self) -> str:
@@ -61,5 +63,8 @@ class Decoder:
         frame = one_frame(map(parse, distinct))
         if not frame or len(frame) < len(distinct):
             raise PacketError("give one or more packets, all of one frame")
-        picture = self.dense.decode(frame, method)
+        if frame[0].header.shaped:
+            picture, scene = self.shaped.decode(frame, method, scene)
+        else:
+            picture = self.dense.decode(frame, method)
         return Reconstruction(to_bytes(picture), method, len(frame) / frame[0].count, scene)

@@ -44,7 +44,8 @@ def read_tiles(packets: Sequence[Packet]) -> dict[int, Tile]:
     """`packets` are of one frame, in order."""
     tiles: dict[int, Tile] = {}
     for packet in packets:
-        assert isinstance(plan := packet.plan, DensePlan)
+        plan = packet.plan
+        assert isinstance(plan, DensePlan)
         index, rows = dense_packets.place(packet.header, plan)
         values = dense_packets.measurements(packet.header, plan, packet.payload)[None] / 127.5
         before = tiles.get(index) or Tile(plan, np.empty(0, int), np.empty((1, 0)))

@@ -1,7 +1,87 @@
+"""A camera's memory: the measurements of its recent frames."""
+
+import dataclasses
+import io
+import zipfile
+
+import numpy as np
+
+from basestation.pictures import recall
+from basestation.pictures.history import History
+from basestation.pictures.observation import Observation
+from node.errors import SparsefieldError
+from node.sensing.bands import bands_for
+from node.sensing.colour_axes import ColourAxes
+
+FORMAT = 1
+MAX_FRAMES = 48
+MAX_ROWS = 1_000_000
+
+_ALIKE = 0.45
+_FRAMES_OF_ONE_VIEW = 36  # the rest of the room keeps the day through a night, and the reverse
+_ROW_FIELDS = ("plane", "place", "value", "noise")
+
+
+@dataclasses.dataclass(frozen=True)
 class Scene:
+    size: tuple[int, int]
+    frames: tuple[Observation, ...] = ()
+
+    def observe(self, present: Observation) -> tuple[recall.Posterior, "Scene"]:
+        """The present picture, helped only by frames that look like it, and the scene after it."""
+        bands = bands_for(self.size)
+        frames = (*self.frames, present)
+        if not len(present.value):
+            return recall.alone(History.stack(bands, [present])), self
+        history = History.stack(bands, frames)
+        similarity, contrast = history.compare()
+        alike = similarity[-1] > _ALIKE
+        if alike.sum() > 1:
+            among = similarity[np.ix_(alike, alike)]
+            posterior = recall.recall(history.pick(alike), among, contrast[alike])
+        else:
+            posterior = recall.alone(History.stack(bands, [present]))
+        return posterior, Scene(self.size, _within_limits(frames, similarity > _ALIKE))
+
     def to_bytes(self) -> bytes:
-        return b""
+        file = io.BytesIO()
+        columns = {
+            field: np.concatenate([getattr(frame, field) for frame in self.frames] or [[]])
+            for field in _ROW_FIELDS
+        }
+        np.savez(
+            file,
+            header=[FORMAT, *self.size],
+            axes=[frame.axes for frame in self.frames],
+            variances=[frame.variances for frame in self.frames],
+            counts=np.array([len(frame.value) for frame in self.frames], int),
+            allow_pickle=False,
+            **columns,
+        )
+        return file.getvalue()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Scene":
-        return cls()
+        try:
+            saved = np.lib.npyio.NpzFile(io.BytesIO(data))
+            version, width, height = saved["header"].tolist()
+            if version != FORMAT:
+                raise ValueError(f"its format is {version}, and this is {FORMAT}")
+            columns = [np.split(saved[field], saved["counts"].cumsum()) for field in _ROW_FIELDS]
+            axes = map(ColourAxes._make, saved["axes"].tolist())
+            return cls((width, height), tuple(map(Observation, axes, saved["variances"], *columns)))
+        except (KeyError, ValueError, zipfile.BadZipFile) as error:
+            raise SparsefieldError(f"cannot read the saved scene: {error}") from error
+
+
+def _within_limits(frames: tuple[Observation, ...], alike: np.ndarray) -> tuple[Observation, ...]:
+    """Forget first a frame that is like no other, then the oldest of a view that has enough."""
+    if len(frames) > MAX_FRAMES:
+        lonely = np.flatnonzero(alike[:-4].sum(axis=1) == 1)
+        same_view = np.flatnonzero(alike[-1])
+        crowded = same_view if len(same_view) > _FRAMES_OF_ONE_VIEW else []
+        forgotten = [*lonely, *crowded, 0][0]
+        frames = frames[:forgotten] + frames[forgotten + 1 :]
+    while sum(len(frame.value) for frame in frames[1:]) > MAX_ROWS:
+        frames = frames[1:]
+    return frames

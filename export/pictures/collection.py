@@ -64,6 +64,10 @@ class Collection:
         """Every picture as a node would fit it, uint8."""
         return np.stack([fit_picture(i, (TILE, TILE)) for folder in self.folders for i in folder])
 
+    def time_lapses(self) -> list[list[Image.Image]]:
+        """The folders whose successive pictures are of one size and look alike."""
+        return [folder for folder in self.folders if _is_time_lapse(folder)]
+
     def draw(self, rng: np.random.Generator, count: int, varied: bool = True) -> np.ndarray:
         """[count, 64, 64, 3] in [-1, 1]; if `varied`, cropped, turned and tinted at random."""
         sizes = np.array([len(folder) for folder in self.folders])
@@ -89,6 +93,15 @@ def vary(images: list[Image.Image], rng: np.random.Generator) -> np.ndarray:
     if rng.random() < 0.4:
         crops = np.minimum(crops * np.exp(rng.normal(-0.1, 0.25) + rng.normal(0, 0.08, 3)), 255)
     return to_signed(crops)
+
+
+def _is_time_lapse(images: list[Image.Image]) -> bool:
+    if len(images) < MIN_PICTURES or len({image.size for image in images}) > 1:
+        return False
+    thumbnails = np.stack([image.convert("L").resize((16, 16)) for image in images[:100]])
+    edges = np.diff(thumbnails.astype(float)).reshape(len(thumbnails), -1)
+    edges /= np.linalg.norm(edges, axis=1, keepdims=True) + 1e-9
+    return bool(np.median((edges[1:] * edges[:-1]).sum(axis=1)) > 0.6)
 
 
 def _read(path: Path) -> Image.Image | None:

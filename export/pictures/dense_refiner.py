@@ -34,8 +34,7 @@ class DenseRefiner(keras.Model):
 
     def call(self, inputs: dict[str, Any]) -> Any:
         prior, residual = inputs["prior"], inputs["residual"]
-        picture, state = prior, ops.zeros_like(prior[:, ::2, ::2, :1])
-        state = ops.tile(state, (1, 1, 1, layers.WIDTHS[0]))
+        picture, state = prior, layers.empty_state(prior)
         for stage in range(STAGES):
             whitened = self._whitened_step(inputs, residual, stage)
             picture += layers.synthesise(whitened * self.deviations, self.dct, self.dct)

@@ -24,6 +24,10 @@ def synthesise(coefficients: Any, down: Any, across: Any) -> Any:
     return ops.matmul(ops.transpose(planes, (0, 2, 3, 1)), _COLOUR)
 
 
+def empty_state(pictures: Any) -> Any:
+    return ops.tile(ops.zeros_like(pictures[:, ::2, ::2, :1]), (1, 1, 1, WIDTHS[0]))
+
+
 def build_unet(planes: int, context: int) -> keras.Model:
     """(pictures [h, w, planes], state [h/2, w/2, 32], context) -> (change [h, w, 3], state).
 

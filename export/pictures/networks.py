@@ -13,9 +13,17 @@ from basestation.pictures.gaussian_prior import Operator, refiner_inputs
 from basestation.pictures.keras_generator import search_step
 from basestation.pictures.latent_search import LATENTS
 from basestation.pictures.model import SPECTRUM, Model, load_weights, weights_path
+from basestation.pictures.quality import to_bytes
+from basestation.pictures.scene import Scene
+from basestation.pictures.shaped import observe
+from basestation.pictures.shaped_inputs import transforms
 from export.pictures.dense_refiner import DenseRefiner
 from export.pictures.enge_csnet import EnGeCSNet
+from export.pictures.shaped_refiner import ShapedRefiner
+from node.encoder import Encoder
+from node.packet import parse
 from node.sensing import dense
+from node.settings import Sensing
 
 
 @dataclasses.dataclass
@@ -25,6 +33,7 @@ class Networks:
     def __post_init__(self) -> None:
         self.enge_csnet = EnGeCSNet()
         self.dense_refiner = DenseRefiner(self.spectrum)
+        self.shaped_refiner = ShapedRefiner()
 
     @classmethod
     def load(cls, folder: Path) -> "Networks":
@@ -53,6 +62,7 @@ class Networks:
             "generator": self.enge_csnet.generator,
             "discriminator": self.enge_csnet.discriminator,
             "dense_refiner": self.dense_refiner,
+            "shaped_refiner": self.shaped_refiner,
         }
 
     def _export_generator(self, folder: Path, pictures: np.ndarray, operator: Operator) -> None:
@@ -73,6 +83,14 @@ class Networks:
         inputs, _ = refiner_inputs(operator, operator.measure(centred), means, centred / 2)
         by_rows = {"measured": [0, 1], "residual": [0, 1], "eigenvectors": [0, 1]}
         _write(folder / "dense_refiner.onnx", self.dense_refiner.call, inputs, by_rows)
+
+        # An odd size, so that the check covers the padding too.
+        sensing = Sensing(bytes=100, size=(50, 37))
+        packets = Encoder(sensing).encode(to_bytes(pictures[0, :37, :50]))
+        estimate, _ = observe([parse(packet) for packet in packets], Scene(sensing.size))
+        by_size = {"planes": [0, 1, 2], "freedom": [0, 2, 3], "down": [0, 1], "across": [0, 1]}
+        inputs = estimate.inputs | transforms(sensing.size)
+        _write(folder / "shaped_refiner.onnx", self.shaped_refiner.call, inputs, by_size)
 
 
 def _write(

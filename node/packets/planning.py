@@ -12,10 +12,12 @@ from node.packets.header import CHECK_BITS, Header
 from node.packets.shaped import PROTECTED_SHARE
 from node.packets.shaped_plan import MAX_GAIN, STRIDES, ShapedPlan, to_gain
 from node.sensing.allocation import allocate
+from node.sensing.bands import Bands
 from node.sensing.erasure import MAX_SHARDS
 
-_PLAN_SHARE = 0.36  # of a packet, past which its gains are described more coarsely
+_PLAN_SHARE = 0.45  # of a packet, past which its gains are described more coarsely
 _PLAN_BITS = 100  # a first guess, to see which bands are worth describing
+_DETAIL_KEPT = 2048
 _DB_PER_DOUBLING = 3.2
 _DB_FOR_LOST_PROTECTION = 9
 
@@ -51,6 +53,19 @@ def choose_parity(count: int, loss: float) -> int:
         return _DB_PER_DOUBLING * math.log2(kept) - _DB_FOR_LOST_PROTECTION * failure
 
     return max(range(count), key=decibels)
+
+
+def survey(ordered: np.ndarray, bands: Bands, budget: int) -> tuple[np.ndarray, np.ndarray]:
+    """Brightness detail at the edge of what `budget` bytes reach, and the colours' covariance.
+
+    Every band counts alike in both, whatever its variance.
+    """
+    places = np.minimum([budget, 6 * budget], [bands.edges[-2], bands.edges[-1]])
+    coarse, fine = bands.edges[bands.edges.searchsorted(places)]
+    ordered = ordered[:, :fine]
+    whitened = ordered / bands.spread(np.sqrt(bands.means((ordered**2).sum(axis=0)) + 0.01))
+    detail = whitened[0, coarse :: -(-(fine - coarse) // _DETAIL_KEPT)]
+    return detail, (whitened[:, :coarse] @ whitened[:, :coarse].T).astype(float)
 
 
 def describe_bands(

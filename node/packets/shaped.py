@@ -1,7 +1,6 @@
 """Shaped packets: which measurement travels where, and writing and reading them."""
 
 import dataclasses
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -114,7 +113,7 @@ class Layout:
         return members, widths
 
 
-def _in_turn(items: Sequence[int], streams: int) -> np.ndarray:
+def _in_turn(items: range, streams: int) -> np.ndarray:
     dealt = np.full((len(items) // streams + 1) * streams, -1)
-    dealt[: len(items)] = np.arange(len(items)) + (items[0] if items else 0)
+    dealt[: len(items)] = np.arange(items.start, items.stop)
     return dealt.reshape(-1, streams).T

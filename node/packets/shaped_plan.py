@@ -1,6 +1,7 @@
 """What every packet of a shaped frame repeats, so that each can be read alone."""
 
 import dataclasses
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -108,8 +109,8 @@ class ShapedPlan:
 
 
 def _expected_knot(
-    first_plane: "list[int] | tuple[int, ...]",
-    earlier: "list[int] | tuple[int, ...]",
+    first_plane: Sequence[int],
+    earlier: Sequence[int],
     plane: int,
     stride: int,
 ) -> tuple[int, int]:

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from node.sensing.trellis import MAX_BITS
+
 GAIN_DB = 3  # one step of a band's gain
 
 _WHOLE = 32  # shares are counted in 32nds of a band's rows
@@ -11,13 +13,22 @@ _WHOLE = 32  # shares are counted in 32nds of a band's rows
 # A schedule lists what a band gets as its gain rises: (share of rows, bits a row, dB it takes).
 # The first measures a picture that stands alone. The others suit ever quieter scenes: fewer rows
 # at more bits, and other rows each frame, so that the station's memory fills in the fine bands.
-_SCHEDULES = [
-    [(32, 1, 0), (32, 2, 5), (32, 3, 10), (32, 4, 16), (32, 5, 22), (32, 6, 27), (32, 7, 33), (32, 8, 39)],
-    [(8, 2, 0), (16, 2, 4), (32, 2, 8), (32, 3, 14), (32, 4, 20), (32, 5, 26), (32, 6, 32), (32, 7, 38), (32, 8, 44)],
-    [(2, 2, 0), (4, 2, 3), (4, 3, 6), (8, 3, 8), (16, 3, 13), (32, 3, 18), (32, 4, 22), (32, 5, 28), (32, 6, 34), (32, 7, 40), (32, 8, 46)],
-    [(1, 2, 0), (2, 2, 3), (2, 3, 6), (4, 3, 9), (4, 4, 14), (8, 4, 16), (16, 4, 22), (32, 4, 28), (32, 5, 30), (32, 6, 35), (32, 7, 41), (32, 8, 47)],
-]  # fmt: skip
-SCHEDULES = [np.array([(0, 0, 0), *steps]).T for steps in _SCHEDULES]
+_OPENINGS = [
+    [(32, 1, 0), (32, 2, 5), (32, 3, 10), (32, 4, 16)],
+    [(4, 2, 0), (8, 2, 5), (16, 2, 10), (16, 3, 15), (32, 3, 17)],
+    [(2, 2, 0), (4, 2, 5), (8, 2, 10), (8, 3, 14), (16, 3, 18), (32, 3, 24)],
+    [(2, 2, 0), (2, 3, 5), (4, 3, 8), (8, 3, 14), (16, 3, 20), (16, 4, 25), (32, 4, 28)],
+]
+
+
+def _schedule(opening: list[tuple[int, int, int]]) -> np.ndarray:
+    """After its opening, every schedule adds a bit for each 6 dB."""
+    _, bits, decibels = opening[-1]
+    finer = [(_WHOLE, bits + more, decibels + 6 * more) for more in range(1, MAX_BITS - bits + 1)]
+    return np.array([(0, 0, 0), *opening, *finer]).T
+
+
+_SCHEDULES = [_schedule(opening) for opening in _OPENINGS]
 
 
 class Allocation(NamedTuple):
@@ -30,7 +41,7 @@ class Allocation(NamedTuple):
 
 def allocate(gains: np.ndarray, lengths: np.ndarray, schedule: int, budget: int) -> Allocation:
     """Take the bands' steps in order of gain less cost in dB until `budget` bits are spent."""
-    shares, bits, decibels = SCHEDULES[schedule]
+    shares, bits, decibels = _SCHEDULES[schedule]
     rows = -(-lengths[:, None] * shares // _WHOLE)
     costs = np.diff(rows * bits).ravel()
     order = np.argsort(decibels[1:] - GAIN_DB * gains[:, None], axis=None, kind="stable")

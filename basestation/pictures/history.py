@@ -1,0 +1,85 @@
+"""A camera's recent observations side by side, and how alike their pictures are."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from basestation.pictures.observation import Observation
+from node.sensing.bands import Bands
+
+_ALWAYS_COMPARED = 4  # coarse bands of the first plane
+_MAX_COMPARED = 12
+
+
+@dataclasses.dataclass(frozen=True)
+class History:
+    """Frames along the first axis, the present one last, all on its colour axes.
+
+    `values` and `noise` are [frames, 3, n], with zero noise where nothing was measured.
+    `variances` is [frames, 3, bands].
+    """
+
+    bands: Bands
+    values: np.ndarray
+    noise: np.ndarray
+    variances: np.ndarray
+
+    @classmethod
+    def stack(cls, bands: Bands, observations: Sequence[Observation]) -> Self:
+        reach = max(int(frame.place.max(initial=0)) for frame in observations) + 1
+        count = max(_ALWAYS_COMPARED, int(bands.edges.searchsorted(reach)))
+        shape = len(observations), 3, bands.edges[count]
+        history = cls(
+            bands,
+            np.zeros(shape, np.float32),
+            np.zeros(shape, np.float32),
+            np.stack([frame.variances[:, :count] for frame in observations]),
+        )
+        axes = observations[-1].axes
+        for index, frame in enumerate(observations):
+            history.values[index, frame.plane, frame.place] = frame.value
+            history.noise[index, frame.plane, frame.place] = frame.noise
+            if frame.axes != axes:
+                history._turn(index, axes.matrix() @ frame.axes.matrix().T)
+        return history
+
+    def pick(self, frames: np.ndarray) -> "History":
+        if frames.all():
+            return self
+        return History(self.bands, self.values[frames], self.noise[frames], self.variances[frames])
+
+    def whole_bands(self) -> np.ndarray:
+        """[3, bands]: which bands the present frame measured most of."""
+        return self.bands.means(self.noise[-1].astype(bool).astype(np.float32)) > 0.7
+
+    def compare(self) -> tuple[np.ndarray, np.ndarray]:
+        """The frames' correlations over the present frame's coarse bands, and their contrasts."""
+        compared = self.whole_bands()[:, :_MAX_COMPARED]
+        compared[0, :_ALWAYS_COMPARED] = True
+        variances = self.variances[-1, :, :_MAX_COMPARED]
+        chosen = np.nonzero(self.bands.spread(compared & np.isfinite(variances)))
+        scale = self.bands.spread(variances)[chosen]
+        values = self.values[:, *chosen] / np.sqrt(scale)
+        noise = self.noise[:, *chosen] / scale
+        seen = (noise > 0).astype(np.float32)
+        energy = np.maximum((values**2 - noise) @ seen.T, 1e-6)
+        similarity = (values @ values.T / np.sqrt(energy * energy.T)).clip(-1, 1)
+        np.fill_diagonal(similarity, 1)
+        # Each pair shares other rows, so the matrix need not be a covariance until it is made one.
+        sizes, directions = np.linalg.eigh(similarity.astype(np.float64))
+        roots = directions * np.sqrt(np.maximum(sizes, 0))
+        roots /= np.linalg.norm(roots, axis=1, keepdims=True)
+        return roots @ roots.T, np.sqrt(energy.diagonal() / np.maximum(seen.sum(axis=1), 1))
+
+    def _turn(self, frame: int, turn: np.ndarray) -> None:
+        """Planes that were not measured leak into the others as noise."""
+        variances = np.nan_to_num(self.variances[frame], nan=0)
+        seen = self.noise[frame] > 0
+        unknown = np.where(seen, self.noise[frame], self.bands.spread(variances))
+        usable = turn**2 @ seen > 0.6
+        self.values[frame] = usable * (turn @ self.values[frame])
+        self.noise[frame] = usable * (turn**2 @ unknown)
+        described = turn**2 @ (variances > 0) > 0.6
+        self.variances[frame] = np.where(described, turn**2 @ variances, np.nan)

@@ -1,0 +1,145 @@
+"""The present picture from its own measurements and those of the frames before it.
+
+Every frame measures rows of the same rotation, so each rotated coefficient is a time series with
+gaps: a Gaussian process over frames. Two frames correlate as their coarse bands do, less a decay
+with age. The decay is fitted for each band from rows that were measured more than once, so no
+setting depends on the camera.
+"""
+
+import dataclasses
+
+import numpy as np
+
+from basestation.pictures.history import History
+
+# The kernels that are mixed: a power of the frames' similarity, and a lifetime in frames.
+_KERNELS = ((1, np.inf), (1, 30), (1, 8), (1, 2), (3, np.inf), (9, np.inf))
+_FITTED_ROWS = 1024
+_POOLING = 0.2  # the weight of the next band's evidence
+_DOUBT = 0.9
+
+
+@dataclasses.dataclass(frozen=True)
+class Posterior:
+    """Rotated coefficients [3, n] in grey levels."""
+
+    mean: np.ndarray
+    error: np.ndarray
+    """The variance of each coefficient's error."""
+    variances: np.ndarray
+    """[3, bands]: the variance before any measurement, NaN where unknown."""
+    change: np.ndarray
+    """The coarse bands now, less what they were when the remembered detail was measured."""
+    remembered: float = 0.0
+    """The share of the coefficients' detail that comes from earlier frames."""
+
+
+def alone(history: History) -> Posterior:
+    """From the present frame only."""
+    noise, variances = history.noise[-1], history.variances[-1]
+    prior = history.bands.spread(np.nan_to_num(variances, nan=1))
+    trust = (noise > 0) * prior / (prior + noise)
+    mean = trust * history.values[-1]
+    return Posterior(mean, (1 - trust) * prior, variances, np.zeros_like(mean))
+
+
+def recall(history: History, similarity: np.ndarray, contrast: np.ndarray) -> Posterior:
+    """From all frames of `history`, given what its `compare` found."""
+    from basestation.pictures.kriging import krige  # Numba is slow to load, and stills need none.
+
+    bands, frames = history.bands, len(similarity)
+    deviations = _deviations(history.variances, similarity, contrast)
+    mean, error = np.zeros((2, *history.values.shape[1:]), np.float32)
+    sources = np.zeros(frames)
+    for (plane, band), correlation in _correlations(history, deviations, similarity).items():
+        rows = slice(*bands.edges[band : band + 2])
+        scale = deviations[:, plane, band]
+        mean[plane, rows], error[plane, rows], weights = krige(
+            correlation * np.outer(scale, scale),
+            np.argsort(-correlation[-1]),
+            np.ascontiguousarray(history.values[:, plane, rows]),
+            np.ascontiguousarray(history.noise[:, plane, rows]),
+        )
+        sources += np.maximum(weights, 0) * bands.lengths[band] * scale[-1]
+    variances = deviations[-1] ** 2
+    error = np.where(error > 0, error, bands.spread(np.nan_to_num(variances, nan=1)))
+    change = _change(history, mean, sources[:-1], contrast)
+    return Posterior(mean, error, variances, change, sources[:-1].sum() / (sources.sum() + 1e-9))
+
+
+def _deviations(variances: np.ndarray, similarity: np.ndarray, contrast: np.ndarray) -> np.ndarray:
+    """Gains come in 3 dB steps, too coarse to scale by, so like frames pool theirs."""
+    shape = np.log(variances.reshape(len(contrast), -1) / contrast[:, None] ** 2)
+    weights = np.maximum(similarity, 0.01) ** 8
+    with np.errstate(invalid="ignore"):
+        pooled = weights @ np.nan_to_num(shape) / (weights @ np.isfinite(shape))
+    return (np.exp(pooled / 2) * contrast[:, None]).reshape(variances.shape)
+
+
+def _correlations(
+    history: History, deviations: np.ndarray, similarity: np.ndarray
+) -> dict[tuple[int, int], np.ndarray]:
+    """For each plane and band that has measurements, the correlation between frames."""
+    from scipy.optimize import nnls
+
+    frames = len(similarity)
+    lag = np.abs(np.subtract.outer(np.arange(frames), np.arange(frames)))
+    kernels = np.stack([similarity**power * np.exp(-lag / life) for power, life in _KERNELS])
+    earlier, later = np.triu_indices(frames, 1)
+    design = kernels[:, earlier, later]
+    relevance = np.maximum(similarity[-1], 0) ** 2 * np.exp(-lag[-1] / 40)
+    precision = relevance[earlier] * relevance[later] / (1.05 - design[0].clip(0, 1) ** 2)
+    cells, counts, found = _overlaps(history, deviations)
+    plane, band = np.array(cells).T
+    pooling = (plane[:, None] == plane) * _POOLING ** np.abs(band[:, None] - band)
+
+    weights = counts[:, earlier, later] * precision
+    products = (design[:, None] * design).reshape(len(design) ** 2, -1)
+    normal = (pooling @ (weights @ products.T)).reshape(len(cells), len(design), -1)
+    moments = pooling @ (weights * found[:, earlier, later] @ design.T) + 0.1
+    roots = np.linalg.cholesky(normal + np.eye(len(design)))
+    targets = np.linalg.solve(roots, moments[..., None])[..., 0]
+    mixes = np.array([nnls(root.T, target)[0] for root, target in zip(roots, targets, strict=True)])
+    mixes /= np.maximum(1, mixes.sum(axis=1, keepdims=True) / 0.998)
+    correlations = np.tensordot(mixes, kernels, 1)
+
+    # A camera that was nudged keeps its coarse bands but not its fine ones. So the present frame
+    # is trusted to follow the fit only as far as its own rows do, by more than chance explains.
+    expected, shared = correlations[:, -1, :-1], counts[:, -1, :-1]
+    pooling *= np.where(band[:, None] < band, 1, 2.0 ** (band[:, None] - band))
+    evidence = pooling @ (shared * expected**2).sum(axis=1) + 8
+    agreement = (pooling @ (shared * expected * found[:, -1, :-1]).sum(axis=1) + 8) / evidence
+    correlations[:, -1] *= (trust := (agreement / _DOUBT).clip(0, 1)[:, None])
+    correlations[:, :, -1] *= trust
+    correlations[:, np.arange(frames), np.arange(frames)] = 1
+    return dict(zip(cells, correlations, strict=True))
+
+
+def _overlaps(
+    history: History, deviations: np.ndarray
+) -> tuple[list[tuple[int, int]], np.ndarray, np.ndarray]:
+    """For each measured plane and band: the rows that two frames share, and their correlation."""
+    bands = history.bands
+    cells, counts, found = [], [], []
+    for plane, band in np.argwhere(np.isfinite(deviations[-1])).tolist():
+        rows = slice(*bands.edges[band : band + 2], -(-bands.lengths[band] // _FITTED_ROWS))
+        scale = deviations[:, plane, band, None].astype(np.float32)
+        values, noise = history.values[:, plane, rows] / scale, history.noise[:, plane, rows]
+        seen = (noise > 0).astype(np.float32)
+        energy = (values**2 - noise / scale**2) @ seen.T
+        cells.append((plane, band))
+        counts.append(seen @ seen.T)
+        found.append(2 * (values @ values.T) / np.maximum(energy + energy.T, 1e-3))
+    return cells, np.array(counts), np.array(found).clip(-1.2, 1.2)
+
+
+def _change(
+    history: History, mean: np.ndarray, sources: np.ndarray, contrast: np.ndarray
+) -> np.ndarray:
+    whole = history.bands.spread(history.whole_bands())
+    chosen = np.nonzero(whole & (history.noise[-1] > 0))
+    weights = sources @ (history.noise[:-1, *chosen] > 0)
+    before = sources * contrast[-1] / contrast[:-1] @ history.values[:-1, *chosen]
+    change = np.zeros_like(mean)
+    change[chosen] = (mean[chosen] * weights - before) / (weights + 1e-9)
+    return change

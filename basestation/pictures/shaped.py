@@ -1,0 +1,57 @@
+"""Pictures from shaped packets."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from basestation.pictures.generator_guess import GeneratorGuess
+from basestation.pictures.latent_search import Engine
+from basestation.pictures.model import Model
+from basestation.pictures.observation import Observation
+from basestation.pictures.quality import to_signed
+from basestation.pictures.recall import Posterior
+from basestation.pictures.scene import Scene
+from basestation.pictures.shaped_inputs import LinearEstimate, linear_estimate, transforms
+from node.packet import Packet
+from node.packets.shaped_plan import ShapedPlan
+from node.sensing.bands import bands_for
+
+
+def observe(packets: Sequence[Packet], scene: Scene) -> tuple[LinearEstimate, Scene]:
+    """A frame's linear estimate, and the scene after it."""
+    posterior, scene = scene.observe(Observation.read(packets))
+    return _estimate(packets[0], posterior), scene
+
+
+class ShapedDecoder:
+    def __init__(self, model: Model, engine: Engine) -> None:
+        self._model = model
+        self._guess = GeneratorGuess(model, engine)
+        self.uses_generator = model.generator_helps_shaped
+
+    def decode(
+        self, packets: Sequence[Packet], method: str, scene: Scene | None
+    ) -> tuple[np.ndarray, Scene]:
+        size = packets[0].size
+        if scene is None or scene.size != size:
+            scene = Scene(size)
+        estimate, scene = observe(packets, scene)
+        if method == "engecs":
+            return self._guess.engecs(estimate.picture), scene
+        if self.uses_generator and not estimate.remembered:
+            present = Observation.read(packets)
+            imagined = Scene(size, (self._guess.observation(estimate.picture, present),))
+            estimate = _estimate(packets[0], imagined.observe(present)[0])
+        return self.refine(estimate), scene
+
+    def refine(self, estimate: LinearEstimate) -> np.ndarray:
+        height, width, _ = estimate.picture.shape
+        error = self._model.run("shaped_refiner", estimate.inputs | transforms((width, height)))
+        return estimate.picture + estimate.error * error[0, :height, :width]
+
+
+def _estimate(packet: Packet, posterior: Posterior) -> LinearEstimate:
+    plan = packet.plan
+    assert isinstance(plan, ShapedPlan)
+    mean_colour = to_signed(plan.mean_colour)
+    return linear_estimate(posterior, bands_for(packet.size), plan.axes, mean_colour)

@@ -1,0 +1,45 @@
+"""Scoring a model on held-out pictures, through the packets and the decoder that users get."""
+
+import numpy as np
+
+from basestation.pictures import Decoder
+from basestation.pictures.quality import psnr
+from node.encoder import Encoder
+from node.settings import Sensing
+
+_PICTURES = 48
+_ENGECS_PICTURES = 4  # each takes seconds
+_BUDGETS = (51, 222)
+_WORTH_THE_TIME = 0.05  # dB
+
+
+def score(decoder: Decoder, pictures: np.ndarray) -> dict[str, float]:
+    """Mean PSNR in dB, by case."""
+    dense = Sensing(ratio=20)
+    scores = {
+        "engecs, ratio 20": _mean_psnr(decoder, pictures, dense, "engecs"),
+        "auto, ratio 20": _mean_psnr(decoder, pictures, dense),
+    }
+    return scores | {
+        f"auto, {budget} bytes": _mean_psnr(decoder, pictures, Sensing(bytes=budget, stills=True))
+        for budget in _BUDGETS
+    }
+
+
+def generator_helps_shaped(decoder: Decoder, pictures: np.ndarray) -> bool:
+    """Whether the latent search improves shaped frames that have no memory to draw on."""
+    means = []
+    for decoder.shaped.uses_generator in (False, True):
+        cases = [Sensing(bytes=budget, stills=True) for budget in _BUDGETS]
+        means.append(np.mean([_mean_psnr(decoder, pictures, sensing) for sensing in cases]))
+    return bool(means[1] > means[0] + _WORTH_THE_TIME)
+
+
+def _mean_psnr(
+    decoder: Decoder, pictures: np.ndarray, sensing: Sensing, method: str = "auto"
+) -> float:
+    count = min(len(pictures), _ENGECS_PICTURES if method == "engecs" else _PICTURES)
+    chosen = pictures[np.linspace(0, len(pictures) - 1, count, dtype=int)]
+    encode = Encoder(sensing).encode
+    scores = [psnr(picture, decoder.decode(encode(picture), method).picture) for picture in chosen]
+    return round(float(np.mean(scores)), 2)
