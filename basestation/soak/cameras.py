@@ -13,7 +13,8 @@ from node.encoder import Encoder
 from node.settings import Sensing
 from node.transport.envelope import split_packets
 
-SENSING = Sensing(ratio=50, size=(32, 32))
+SENSING = Sensing(ratio=200, size=(32, 32))
+_PICTURES_KEPT = 500
 
 
 def small_picture(random: np.random.Generator) -> np.ndarray:
@@ -36,6 +37,7 @@ class Camera:
         for frame in range(len(self.expected), len(self.expected) + count):
             picture = small_picture(self._random)
             Image.fromarray(picture).save(self._pictures / f"{frame:08d}.bmp")
+            (self._pictures / f"{frame - _PICTURES_KEPT:08d}.bmp").unlink(missing_ok=True)
             self.expected.append(self._encoder.encode(picture, frame))
 
     def kill(self) -> None:
