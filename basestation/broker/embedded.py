@@ -46,8 +46,9 @@ def _serve(port: int, parent: Connection) -> None:
 
 
 async def _listen(port: int, parent: Connection) -> None:
-    from amqtt.broker import Broker
     from amqtt.errors import BrokerError
+
+    from basestation.broker.indexed import IndexedBroker
 
     settings = {
         "listeners": {"default": {"type": "tcp", "bind": f"{HOST}:{port}"}},
@@ -56,7 +57,7 @@ async def _listen(port: int, parent: Connection) -> None:
         "timeout_disconnect_delay": 30,
     }
     try:
-        await Broker(settings).start()
+        await IndexedBroker(settings).start()
     except BrokerError as error:
         parent.send(getattr(error.__cause__, "strerror", None) or str(error))
         return
