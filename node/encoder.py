@@ -22,6 +22,8 @@ class Encoder:
         if sensing.ratio is None:
             self._count, self._length = planning.split_budget(sensing.budget, sensing.packet)
             self._parity = planning.choose_parity(self._count, sensing.expect_loss)
+        else:
+            dense.frame_shape(sensing.size, sensing.ratio, sensing.seed, sensing.packet)
 
     def encode(self, picture: np.ndarray, frame: int = 0) -> list[bytes]:
         """`picture` is uint8 [height, width, 3], and `frame` goes up by one with each."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from basestation.pictures import recall
 from basestation.pictures.history import History
+from basestation.pictures.local_change import forget_changed
 from basestation.pictures.observation import Observation
 from node.errors import SparsefieldError
 from node.sensing.bands import bands_for
@@ -39,6 +40,7 @@ class Scene:
         if alike.sum() > 1:
             among = similarity[np.ix_(alike, alike)]
             posterior = recall.recall(history.pick(alike), among, contrast[alike])
+            posterior = forget_changed(posterior, recall.alone(history).mean, bands)
         else:
             posterior = recall.alone(History.stack(bands, [present]))
         return posterior, Scene(self.size, _within_limits(frames, similarity > _ALIKE))

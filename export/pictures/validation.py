@@ -3,8 +3,7 @@
 import numpy as np
 
 from basestation.pictures import Decoder
-from basestation.pictures.quality import psnr
-from node.encoder import Encoder
+from basestation.pictures.link import over_link
 from node.settings import Sensing
 
 _PICTURES = 48
@@ -40,6 +39,5 @@ def _mean_psnr(
 ) -> float:
     count = min(len(pictures), _ENGECS_PICTURES if method == "engecs" else _PICTURES)
     chosen = pictures[np.linspace(0, len(pictures) - 1, count, dtype=int)]
-    encode = Encoder(sensing).encode
-    scores = [psnr(picture, decoder.decode(encode(picture), method).picture) for picture in chosen]
+    scores = [got.psnr for got in over_link(decoder, chosen, sensing, method=method)]
     return round(float(np.mean(scores)), 2)

@@ -72,7 +72,7 @@ def encode(
 ) -> list[bytes]:
     size = picture.shape[1], picture.shape[0]
     tiles = dense.cut_tiles(picture).reshape(-1, dense.TILE**2, 3)
-    rows = max(1, round(picture.size / ratio / len(tiles)))
+    rows, count = frame_shape(size, ratio, seed, packet, bits)
     means = np.floor(tiles.mean(axis=1) + 0.5).astype(int)
     measured = dense.measure((tiles - means[:, None]).reshape(len(tiles), -1), seed, rows)
     gains = np.round(4 * np.log2(np.maximum((measured**2).mean(axis=1), 1))).astype(int)
@@ -80,10 +80,9 @@ def encode(
         DensePlan(seed, rows, bits, tuple(mean), gain)
         for mean, gain in zip(means.tolist(), gains.tolist(), strict=True)
     ]
-    frame = _split(Header(False, size, counter, len(tiles)), plans[0], packet)
     packets = []
-    for index in range(frame.count):
-        header = dataclasses.replace(frame, index=index)
+    for index in range(count):
+        header = Header(False, size, counter, count, index)
         tile, run = place(header, plans[0])
         widths = np.full((1, len(run)), bits)
         codes = trellis.quantise(measured[None, tile, run] / plans[tile].deviation, widths)
@@ -92,13 +91,17 @@ def encode(
     return packets
 
 
-def _split(one_each: Header, plan: DensePlan, packet: int) -> Header:
-    """The header of the frame with the fewest packets a tile."""
-    for parts in range(1, limits.MAX_FRAME_PACKETS // one_each.count + 1):
-        header = dataclasses.replace(one_each, count=parts * one_each.count)
-        overhead = plan.write(header.write()).length + CHECK_BITS
-        if overhead + -(-plan.rows // parts) * plan.bits <= 8 * packet:
-            return header
+def frame_shape(
+    size: tuple[int, int], ratio: float, seed: int, packet: int, bits: int = BITS
+) -> tuple[int, int]:
+    """The rows in each tile, and the fewest packets that hold a frame."""
+    tiles = math.prod(dense.tile_grid(size))
+    rows = max(1, round(3 * math.prod(size) / ratio / tiles))
+    plan = DensePlan(seed, rows, bits, (0, 0, 0), 0)
+    for parts in range(1, limits.MAX_FRAME_PACKETS // tiles + 1):
+        overhead = plan.write(Header(False, size, 0, parts * tiles).write()).length + CHECK_BITS
+        if overhead + -(-rows // parts) * bits <= 8 * packet:
+            return rows, parts * tiles
     raise SparsefieldError(
         f"a frame would take more than {limits.MAX_FRAME_PACKETS} packets of {packet} bytes:"
         " raise ratio or packet, or lower size"

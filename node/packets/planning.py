@@ -91,8 +91,7 @@ def describe_bands(
 
 
 def _knots(gains: np.ndarray, stride: int) -> tuple[int, ...]:
-    knots = []
-    for first in range(0, len(gains), stride):
-        group = [2 ** (gain + n) for n, gain in enumerate(gains[first : first + stride].tolist())]
-        knots.append(min(MAX_GAIN, max(0, round(math.log2(sum(group) / len(group))))))
-    return tuple(knots)
+    if stride > 1:
+        knot, offset = np.divmod(np.arange(len(gains)), stride)
+        gains = np.log2(np.bincount(knot, 2 ** (gains + offset)) / np.bincount(knot))
+    return tuple(min(MAX_GAIN, max(0, round(gain))) for gain in gains.tolist())

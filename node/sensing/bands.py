@@ -3,13 +3,13 @@
 import dataclasses
 import itertools
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from node.sensing.seeded import splitmix64
 
-_ROUNDS = 2
+_MATRIX_REACH = 672  # up to here, a stored matrix turns a band sooner than two FFTs do
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -50,16 +50,20 @@ class Bands:
 
     def rotate(self, ordered: np.ndarray) -> np.ndarray:
         """R = H·S₁·H·S₀ in each band: seeded signs S and the Hartley transform H."""
-        rotated = ordered.copy()
-        for band, signs in itertools.product(self._slices(ordered), self.signs):
-            rotated[..., band] = _hartley(rotated[..., band] * signs[band])
+        rotated = np.empty_like(ordered)
+        for band in self._slices(ordered):
+            if band.stop <= _MATRIX_REACH:
+                rotated[..., band] = ordered[..., band] @ _rotation_matrix(band.start, band.stop)
+            else:
+                rotated[..., band] = _rotate(ordered[..., band], self.signs[:, band])
         return rotated
 
     def unrotate(self, rotated: np.ndarray) -> np.ndarray:
         """The inverse, and adjoint, of `rotate`."""
-        ordered = rotated.copy()
-        for band, signs in itertools.product(self._slices(rotated), self.signs[::-1]):
-            ordered[..., band] = _hartley(ordered[..., band]) * signs[band]
+        ordered = np.empty_like(rotated)
+        for band in self._slices(rotated):
+            first, second = self.signs[:, band]
+            ordered[..., band] = _hartley(_hartley(rotated[..., band]) * second) * first
         return ordered
 
     def _count(self, ordered: np.ndarray) -> int:
@@ -88,14 +92,26 @@ def bands_for(size: tuple[int, int]) -> Bands:
     # Squared spatial frequency, in whole numbers so that every machine sorts alike.
     frequency = (np.arange(height)[:, None] * width) ** 2 + (np.arange(width) * height) ** 2
     order = frequency.argsort(axis=None, kind="stable")[1:]
-    signs = np.stack([random_signs(seed, len(order)) for seed in range(_ROUNDS)])
-    return Bands(size, order, band_edges(size), signs)
+    return Bands(size, order, band_edges(size), _rotation_signs(len(order)))
 
 
 def random_signs(seed: int, count: int) -> np.ndarray:
     """+1 for each clear bit of the seed's stream and −1 for each set one, lowest bit first."""
     words = splitmix64(seed, 0, -(-count // 64))
     return 1 - 2 * np.unpackbits(words.view(np.uint8), count=count, bitorder="little").view(np.int8)
+
+
+def _rotation_signs(count: int) -> np.ndarray:
+    return np.stack([random_signs(0, count), random_signs(1, count)])
+
+
+@cache
+def _rotation_matrix(start: int, stop: int) -> np.ndarray:
+    return _rotate(np.eye(stop - start), _rotation_signs(stop)[:, start:]).astype(np.float32)
+
+
+def _rotate(values: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    return _hartley(_hartley(values * signs[0]) * signs[1])
 
 
 def _hartley(values: np.ndarray) -> np.ndarray:

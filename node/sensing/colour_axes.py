@@ -1,6 +1,7 @@
 """A frame's own colour axes. Green leaves on dark soil vary along a line far from grey."""
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ class ColourAxes(NamedTuple):
     green: int = 0
     turn: int = 0
 
+    @cache  # noqa: B019  # There are only so many axes.
     def matrix(self) -> np.ndarray:
         """Rows are the axes, over the planes of `spectrum.COLOUR`."""
         a, b = self.red * _TILT_STEP, self.green * _TILT_STEP

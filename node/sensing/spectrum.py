@@ -7,6 +7,8 @@ import numpy as np
 # Rows: brightness, red against blue, green against both.
 COLOUR = np.array([[1, 1, 1], [1, 0, -1], [-1, 2, -1]]) / np.sqrt([[3], [2], [6]])
 
+_MATRIX_PIXELS = 128 * 128  # up to here, matrix products beat the FFT
+
 
 @lru_cache(maxsize=8)
 def dct_matrix(length: int, dtype: np.dtype) -> np.ndarray:
@@ -19,14 +21,31 @@ def dct_matrix(length: int, dtype: np.dtype) -> np.ndarray:
 
 def analyse(pictures: np.ndarray) -> np.ndarray:
     """Floating-point pictures [..., height, width, 3] -> coefficients [..., 3, height, width]."""
-    *_, height, width, _ = pictures.shape
-    planes = np.moveaxis(pictures @ COLOUR.T.astype(pictures.dtype), -1, -3).copy()
-    return dct_matrix(height, planes.dtype) @ planes @ dct_matrix(width, planes.dtype).T
+    *batch, height, width, _ = pictures.shape
+    colours = pictures.reshape(*batch, -1, 3).swapaxes(-1, -2)
+    planes = (COLOUR.astype(pictures.dtype) @ colours).reshape(*batch, 3, height, width)
+    if height * width <= _MATRIX_PIXELS:
+        return dct_matrix(height, planes.dtype) @ planes @ dct_matrix(width, planes.dtype).T
+    return _fast_dct(_fast_dct(planes).swapaxes(-1, -2)).swapaxes(-1, -2)
 
 
 def synthesise(coefficients: np.ndarray) -> np.ndarray:
     """The inverse, and adjoint, of `analyse`."""
-    *_, height, width = coefficients.shape
+    *batch, _, height, width = coefficients.shape
     dtype = coefficients.dtype
     planes = dct_matrix(height, dtype).T @ coefficients @ dct_matrix(width, dtype)
-    return np.moveaxis(planes, -3, -1).copy() @ COLOUR.astype(dtype)
+    colours = planes.reshape(*batch, 3, -1).swapaxes(-1, -2)
+    return (colours @ COLOUR.astype(dtype)).reshape(*batch, height, width, 3)
+
+
+def _fast_dct(rows: np.ndarray) -> np.ndarray:
+    """The DCT-II of each row by one real FFT (Makhoul, 1980)."""
+    length = rows.shape[-1]
+    folded = np.concatenate([rows[..., ::2], rows[..., 1::2][..., ::-1]], axis=-1)
+    half = np.fft.rfft(folded, norm="ortho")
+    twiddles = np.sqrt(2) * np.exp(-0.5j * np.pi / length * np.arange(half.shape[-1]))
+    twiddles[0] = 1
+    half *= twiddles.astype(half.dtype)
+    folded[..., : half.shape[-1]] = half.real
+    np.negative(half.imag[..., (length - 1) // 2 : 0 : -1], out=folded[..., half.shape[-1] :])
+    return folded

@@ -1,0 +1,103 @@
+"""`sparsefield plan`: quality, bytes and pictures a day for the user's own pictures and link."""
+
+import argparse
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from node.airtime import REGIONS, data_rate
+from node.command_line import Commands
+from node.errors import SparsefieldError
+from node.limits import MIN_PACKET_BYTES
+from node.settings import MAX_EXPECTED_LOSS, Sensing, parse_size
+
+if TYPE_CHECKING:
+    import numpy as np
+
+log = logging.getLogger(__name__)
+
+_DAY = 86400
+
+
+def add_parser(commands: Commands) -> None:
+    summary = "show what each byte budget gives on your pictures and your LoRaWAN link"
+    parser = commands.add_parser("plan", help=summary, description=summary)
+    add = parser.add_argument
+    add("paths", nargs="+", type=Path, metavar="PICTURES", help="pictures or folders")
+    add("--out", type=Path, default=Path("plan"), metavar="DIR", help="default: plan")
+    add("--region", type=str.upper, choices=REGIONS, default="EU868", help="default: EU868")
+    add("--data-rate", type=int, metavar="DR", help="default: the one of SF7 at 125 kHz")
+    add("--airtime", type=float, default=30, metavar="S", help="seconds a day (default 30)")
+    add("--loss", type=float, default=0, metavar="P", help="share of packets lost, such as 0.2")
+    add("--bytes", type=int, nargs="+", metavar="B", help="default: from 1/4 packet to 10")
+    add("--size", default="64x64", metavar="WxH", help="default: 64x64")
+    add("--stills", action="store_true", help="the pictures are unrelated")
+    add("--frames", type=int, default=40, metavar="N", help="use the first N (default 40)")
+    add("--model", type=Path, metavar="DIR", help="default: the shipped model")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    from tqdm import tqdm
+
+    from basestation.pictures import Decoder
+    from basestation.planning.figures import write_contact_sheet, write_plot
+    from basestation.planning.options import try_option, usual_budgets
+
+    region = REGIONS[args.region]
+    usual = min(number for number, rate in region.rates.items() if rate.spreading == 7)
+    number = usual if args.data_rate is None else args.data_rate
+    rate = data_rate(args.region, number)
+    if rate.payload < MIN_PACKET_BYTES:
+        raise SparsefieldError(
+            f"{args.region} DR{number} carries {rate.payload} bytes, and a packet needs"
+            f" {MIN_PACKET_BYTES}: choose a higher data rate"
+        )
+    if not (args.airtime > 0 and args.frames > 0):
+        raise SparsefieldError("airtime and frames must be above 0")
+    if not 0 <= args.loss <= MAX_EXPECTED_LOSS:
+        raise SparsefieldError(f"loss is {args.loss:g}, but must be from 0 to {MAX_EXPECTED_LOSS}")
+    allowance = min(args.airtime, region.duty_cycle * _DAY)
+    size = parse_size(args.size)
+    candidates = [
+        Sensing(None, budget, size, rate.payload, args.stills, args.loss)
+        for budget in sorted(set(args.bytes or usual_budgets(rate.payload)))
+    ]
+    pictures, unread = _read(args.paths, size, args.frames)
+    decoder = Decoder(args.model)
+    args.out.mkdir(parents=True, exist_ok=True)
+    options = [
+        try_option(decoder, pictures, sensing, rate, allowance)
+        for sensing in tqdm(candidates, unit="budget", disable=None, leave=False)
+    ]
+
+    link = f"{args.region} DR{number}, {allowance:g} s of airtime a day, {args.loss:.0%} lost"
+    write_contact_sheet(pictures, options, args.out / "contact-sheet.png")
+    write_plot(options, link, args.out / "quality.png")
+    print(f"{len(pictures)} pictures at {size[0]}x{size[1]}; {link}")
+    print(" bytes  packets  airtime s  pictures a day  mean dB  worst dB")
+    for option in options:
+        print(
+            f"{option.sensing.budget:6} {option.packets:8} {option.airtime:10.2f}"
+            f" {option.pictures_a_day:15.1f} {option.mean_psnr:8.1f} {option.worst_psnr:9.1f}"
+        )
+    flags = f"--size {size[0]}x{size[1]} --packet {rate.payload}"
+    flags += f" --expect-loss {args.loss:g}" * (args.loss > 0) + " --stills" * args.stills
+    print(f"Give the node: --bytes B {flags}")
+    print(f"See {args.out / 'contact-sheet.png'} and {args.out / 'quality.png'}")
+    if unread:
+        raise SparsefieldError(f"{unread} pictures could not be read")
+
+
+def _read(paths: list[Path], size: tuple[int, int], most: int) -> tuple[list["np.ndarray"], int]:
+    from node.pictures import list_pictures, load_picture
+
+    chosen, pictures = list_pictures(paths)[:most], []
+    for path in chosen:
+        try:
+            pictures.append(load_picture(path, size))
+        except SparsefieldError as error:
+            log.error("%s", error)
+    if not pictures:
+        raise SparsefieldError(f"no pictures to read in {', '.join(map(str, paths))}")
+    return pictures, len(chosen) - len(pictures)

@@ -1,0 +1,1 @@
+"""Choosing a byte budget before going to the field."""

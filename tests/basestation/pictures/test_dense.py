@@ -1,0 +1,155 @@
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import onnxruntime
+import pytest
+
+from basestation.pictures import Decoder
+from basestation.pictures.dense import read_tiles
+from basestation.pictures.gaussian_prior import Operator
+from basestation.pictures.latent_search import Objective, search
+from basestation.pictures.model import SHIPPED
+from basestation.pictures.operator_cache import OperatorCache
+from basestation.pictures.quality import psnr, to_bytes, to_signed
+from basestation.runtime import CUDA
+from node.encoder import Encoder
+from node.errors import SparsefieldError
+from node.packet import parse
+from node.pictures import list_pictures, load_picture
+from node.sensing import dense
+from node.settings import Sensing
+from tests.scenes import bed_picture
+
+
+def measured(picture, ratio, **options):
+    return Encoder(Sensing(ratio=ratio, size=picture.shape[1::-1], **options)).encode(picture)
+
+
+def test_more_measurements_give_a_better_picture(decoder):
+    picture = bed_picture()
+    scores = [psnr(picture, decoder.decode(measured(picture, r)).picture) for r in (100, 20, 5)]
+    assert np.diff(scores).min() > 2
+
+
+@pytest.mark.parametrize("seed", [0, 4321])
+def test_the_refiner_beats_the_closed_form_with_any_seed(decoder, seed):
+    picture = bed_picture()
+    packets = measured(picture, 20, seed=seed)
+    tile = read_tiles([parse(packet) for packet in packets])[0]
+    plain = to_bytes(decoder.dense.operator(tile).estimate(tile.measured)[0] + tile.means)
+    assert psnr(picture, decoder.decode(packets).picture) > psnr(picture, plain) + 0.4
+
+
+def test_each_packet_gives_a_picture_and_all_give_the_best(decoder):
+    picture = bed_picture()
+    packets = measured(picture, 20)
+    whole = decoder.decode(packets[::-1] + packets)
+    flat = psnr(picture, picture.mean(axis=(0, 1)))
+    assert whole.arrived == 1
+    for packet in packets:
+        part = decoder.decode([packet])
+        assert part.arrived == 1 / len(packets)
+        assert flat + 1.5 < psnr(picture, part.picture) < psnr(picture, whole.picture)
+
+
+@pytest.mark.parametrize("size", [(32, 32), (100, 70)])
+def test_other_sizes_are_tiled(decoder, size):
+    picture = bed_picture(size=size)
+    flat = psnr(picture, picture.mean(axis=(0, 1)))
+    assert psnr(picture, decoder.decode(measured(picture, 10)).picture) > flat + 3
+
+
+@pytest.mark.parametrize("level", [0, 130, 255])
+@pytest.mark.parametrize("sensing", [Sensing(ratio=50), Sensing(bytes=666)])
+def test_a_flat_picture_stays_flat(decoder, level, sensing):
+    picture = np.full((64, 64, 3), level, np.uint8)
+    assert psnr(picture, decoder.decode(Encoder(sensing).encode(picture)).picture) > 45
+
+
+def test_auto_is_ahead_of_engecs_on_a_noisy_real_picture(decoder, shared_data):
+    picture = load_picture(list_pictures([shared_data / "pictures/check/seedlings"])[0])
+    noisy = to_bytes(to_signed(picture) + np.random.default_rng(0).normal(0, 0.2, picture.shape))
+    packets = measured(noisy, 50)
+    auto, engecs = (psnr(picture, decoder.decode(packets, m).picture) for m in ("auto", "engecs"))
+    assert auto > engecs > psnr(picture, picture.mean(axis=(0, 1)))
+
+
+def test_a_picture_that_the_generator_can_draw_is_lifted_by_it(decoder):
+    latent = decoder.model.run("encoder", {"picture": to_signed(bed_picture())[None]})
+    picture = to_bytes(decoder.engine.generate(latent)[0])
+    tile = read_tiles([parse(packet) for packet in measured(picture, 50)])[0]
+    prior = decoder.dense.prior(tile)
+    with_prior, without = (to_bytes(decoder.dense.refine(tile, p)) for p in (prior, 0 * prior))
+    assert psnr(picture, with_prior) > psnr(picture, without) + 1
+
+
+def objective():
+    sensing = dense.matrix_rows(0, 0, 200).astype(np.float32)
+    return Objective.published(sensing, sensing @ to_signed(bed_picture()).ravel())
+
+
+def test_the_exported_gradient_is_that_of_equation_9(decoder):
+    engine, problem = decoder.engine, objective()
+    latent = np.random.default_rng(0).normal(size=(1, 100))
+
+    def loss(z):
+        residual = problem.sensing @ engine.generate(z).ravel().astype(float) - problem.measured
+        return np.mean(residual**2 + 0.1 * np.abs(residual)) + 0.1 * np.sum(z**2)
+
+    inputs = vars(problem) | {"latent": latent, "mean": 0 * latent, "square": 0 * latent, "rate": 0}
+    outputs = engine.step({k: engine.put(np.asarray(v, np.float32)) for k, v in inputs.items()})
+    gradient = 10 * engine.get(outputs["next_mean"])
+    along = 0.01 * gradient / np.linalg.norm(gradient)
+    slope = (loss(latent + along) - loss(latent - along)) / 0.02
+    assert slope == pytest.approx(np.linalg.norm(gradient), rel=0.01)
+
+
+def test_tensorflow_takes_over_and_finds_the_same_picture(decoder, tmp_path, caplog):
+    step = shutil.copytree(SHIPPED, tmp_path / "model") / "search_step.onnx"
+    step.unlink()
+    assert Decoder(tmp_path / "model").engine.name == "tf"
+    step.write_bytes(b"not a graph")
+    fallback = Decoder(tmp_path / "model")
+    assert fallback.engine.name == "tf"
+    assert "search_step.onnx" in caplog.text and "TensorFlow takes over" in caplog.text
+    start = np.random.default_rng(0).normal(size=(2, 100))
+    ours, theirs = (
+        to_bytes(each.engine.generate(search(each.engine, objective(), start, 60))).astype(int)
+        for each in (decoder, fallback)
+    )
+    assert np.abs(ours - theirs).max() <= 1
+
+
+def test_tensorflow_is_not_imported_otherwise():
+    code = (
+        "import sys; from basestation.pictures import Decoder;"
+        f"Decoder().decode({measured(bed_picture(), 100)}); print('tensorflow' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_the_operator_cache_keeps_to_its_bound(decoder):
+    rows = np.arange(20)
+    one = Operator.build(dense.matrix_rows(0, 0, 20).astype("f4"), decoder.model.spectrum).nbytes
+    cache = OperatorCache(decoder.model.spectrum, limit_bytes=5 * one)
+    for seed in range(12):
+        last = cache.get(seed, 20, rows)
+    assert cache.nbytes == 5 * one and cache.get(11, 20, rows) is last
+
+
+def test_a_model_of_another_format_is_named(tmp_path):
+    (tmp_path / "model.json").write_text('{"format": 99}')
+    with pytest.raises(SparsefieldError, match="format is 99"):
+        Decoder(tmp_path)
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(CUDA not in onnxruntime.get_available_providers(), reason="needs the gpu extra")
+@pytest.mark.parametrize("sensing", [Sensing(ratio=20), Sensing(bytes=222)])
+def test_cuda_gives_the_cpus_picture(decoder, sensing):
+    on_gpu, packets = Decoder(device="cuda"), Encoder(sensing).encode(bed_picture())
+    assert on_gpu.provider == CUDA
+    assert on_gpu.engine.put(np.zeros(3, np.float32)).device_name() == "cuda"
+    assert psnr(decoder.decode(packets).picture, on_gpu.decode(packets).picture) > 50
