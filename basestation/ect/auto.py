@@ -7,8 +7,8 @@ from basestation.ect.model import Model
 from basestation.ect.rsopnmfdr import Weights
 
 # Chosen on simulated scenes. α₁ leaves an estimate alone while it explains its readings.
-AFTER_NETWORK = Weights(evolution=0.3, sparsity=0.03, temporal=0.01, sensitivity_error=0)
-AFTER_TIKHONOV = Weights(sensitivity_error=0)
+AFTER_NETWORK = Weights(evolution=0.3, sparsity=0.01, temporal=0.01, sensitivity_error=0)
+AFTER_TIKHONOV = Weights(evolution=0.03, temporal=0.01, sensitivity_error=0)
 
 
 class Estimator:

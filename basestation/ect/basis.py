@@ -27,7 +27,7 @@ def rsopnmf(
     """[snapshots, pixels] of fill → Φ [pixels, at most `rank`].
 
     `sparsity` is λ₁, `outlier` λ₂ and `coupling` μ₁. Snapshots too plain to need `rank` columns
-    give fewer.
+    give fewer. More `iterations` fit better, and leave the columns less orthogonal.
     """
     data = np.maximum(snapshots.T, 0, dtype=np.float32)
     if not data.any():
@@ -45,9 +45,10 @@ def rsopnmf(
         up += basis @ (_plus(pull).T @ basis)
         down = _plus(noise) + _plus(mirrored) + _plus(pull) + basis @ (basis.T @ signal)
         # Eq 16 as printed oscillates in scale. Its square root has the same fixed points.
-        basis = _unit_columns(basis * np.sqrt(up / down))
+        # Scaling each column to unit length instead diverges once columns overlap.
+        basis = _plus(basis * np.sqrt(up / down))
         bregman += basis - sparse  # eq 12
-    return np.where(basis > 1e-4, basis, 0)
+    return np.where(basis > 1e-3, basis, 0)
 
 
 def shrink(values: np.ndarray, threshold: float) -> np.ndarray:
@@ -56,11 +57,6 @@ def shrink(values: np.ndarray, threshold: float) -> np.ndarray:
 
 def _plus(values: np.ndarray) -> np.ndarray:
     return np.maximum(values, _TINY)
-
-
-def _unit_columns(basis: np.ndarray) -> np.ndarray:
-    # The floor keeps entries that decay out of the slow subnormal range.
-    return _plus(basis / np.linalg.norm(basis, axis=0))
 
 
 def _clustered_start(data: np.ndarray, rank: int) -> np.ndarray:
@@ -79,4 +75,4 @@ def _clustered_start(data: np.ndarray, rank: int) -> np.ndarray:
     members = labels[:, None] == np.unique(labels)
     basis = np.zeros((len(data), members.shape[1]), np.float32)
     basis[used] = strength[used, None] * (members + 0.01 / members.shape[1])
-    return _unit_columns(basis)
+    return _plus(basis / np.linalg.norm(basis, axis=0))

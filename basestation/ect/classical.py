@@ -6,7 +6,7 @@ from scipy.sparse.linalg import splu
 
 LANDWEBER_STEPS = 500
 SMOOTHNESS = 0.01
-REDUCED_SMOOTHNESS = 0.001
+REDUCED_SMOOTHNESS = 0.003
 
 
 def back_projection_matrix(sensitivity: np.ndarray) -> np.ndarray:

@@ -44,8 +44,8 @@ def _fill(centred: np.ndarray, lost: np.ndarray, precision: np.ndarray) -> np.nd
         row, unknown = centred[frame], np.flatnonzero(lost[frame])
         count = len(unknown)
         system = np.zeros((count, count + 1))
-        for pair in unknown:
-            row[pair] = 0
+        for i in range(count):
+            row[unknown[i]] = 0
         for i in range(count):
             for j in range(count):
                 system[i, j] = precision[unknown[i], unknown[j]]

@@ -86,7 +86,7 @@ def _iterate(
     reduced: np.ndarray,
     basis: np.ndarray,
     gram: np.ndarray,
-    reduced_norm: float,
+    reduced_norm: np.float32,
     gram_norm: float,
     w: Weights,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -169,6 +169,17 @@ _FLOW_SHARES = (33, 17, 7, 8, 14, 5, 5, 1, 2, 8)
 _SOIL_SHARES = (6, 4, 6, 4, 12, 5, 17, 6, 33, 7)
 
 
+def faded(family: Family) -> Family:
+    """The same shapes at low contrast. Without them, a faint rod is taken for a small dense one."""
+
+    def draw(c: Canvas) -> np.ndarray:
+        picture = family(c).astype(np.float32)
+        background = float(picture.mean() > 0.5)
+        return background + c.between(0.04, 0.6) * (picture - background)
+
+    return draw
+
+
 def any_flow(c: Canvas) -> np.ndarray:
     return c.dice.choices(list(FAMILIES.values()), _FLOW_SHARES)[0](c)
 

@@ -121,5 +121,6 @@ def _coarse_model(sensor: Sensor) -> tuple[BatchModel, np.ndarray, np.ndarray]:
 
 def _training_scenes(sensor: Sensor, start: int, stop: int, detail: int) -> np.ndarray:
     family = scenes.any_soil if sensor.soil else scenes.any_flow
-    seeds = range(TRAINING_SEEDS + start, TRAINING_SEEDS + stop)
-    return np.array([draw(sensor, family, seed, detail=detail) for seed in seeds])
+    families = [family if k % 12 else scenes.faded(family) for k in range(start, stop)]
+    numbered = enumerate(families, TRAINING_SEEDS + start)
+    return np.array([draw(sensor, each, seed, detail=detail) for seed, each in numbered])

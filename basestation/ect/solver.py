@@ -76,7 +76,7 @@ class Solver:
         self.network: str | None = None
         if method == "auto":
             trained = None if "network" in skip else self._model
-            self.network = trained and trained.version
+            self.network = trained.version if trained else None
             if not self._model:
                 log.warning(
                     "no network is trained for %s at permittivities %g to %g, so auto starts from "
@@ -117,7 +117,7 @@ class Solver:
                 frames = self._prior.fill(np.where(impossible, 0, frames), impossible)
             context = earlier if self.method == "rsopnmfdr" else 0
             fill = self._plain(frames[earlier - context :])[context:]
-            more = impossible[earlier:].any(axis=1) * Flag.FILLED
+            more = np.where(impossible[earlier:].any(axis=1), Flag.FILLED, 0)
         fill[flags & Flag.UNUSABLE > 0] = np.nan
         flags = (flags | more).astype(np.uint8)
         return Tomograms(self.sensor.to_pictures(fill), fill.mean(axis=1), health[earlier:], flags)

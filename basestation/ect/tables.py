@@ -63,7 +63,7 @@ def read_array(path: Path, sides: list[int]) -> np.ndarray:
     if path.suffix.lower() == ".mat":
         return _read_mat(path, sides)
     lines = path.read_bytes().decode("utf-8-sig", "replace").splitlines()
-    table = [fields.split(line.strip()) for line in lines if not line.startswith(("#", "%"))]
+    table = [fields.split(line.strip()) for line in lines if not fields.is_comment(line)]
     rows = [row for row in map(fields.numbers, table) if np.isfinite(row).sum() > len(row) / 2]
     if len({len(row) for row in rows}) != 1:
         raise SparsefieldError(f"{path}: it is not a table of numbers with rows of one length")
@@ -125,7 +125,8 @@ def _read_text(path: Path, counts: list[int]) -> tuple[np.ndarray, np.ndarray, b
         raise SparsefieldError(f"{path}: {error}") from None
     if not rows and not faults:
         return _read_column(path, lines, counts)[None], np.array([np.nan]), False
-    if len(rows) < len(faults) or not rows:
+    dropped = len(faults) - sum(np.isnan(row.values).any() for row in rows)
+    if len(rows) <= dropped:
         raise SparsefieldError(f"{path}: {faults[0]}")
     if len({(len(row.values), row.named) for row in rows}) > 1:
         raise SparsefieldError(f"{path}: its columns change part of the way through")

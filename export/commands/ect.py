@@ -16,7 +16,7 @@ def add_parser(commands: Commands) -> None:
     add_sensor_options(parser)
     add("--out", required=True, type=Path, metavar="DIR")
     add("--scenes", type=int, default=50_000, metavar="N", help="to simulate (default 50000)")
-    add("--steps", type=int, default=1600, metavar="N", help="of training (default 1600)")
+    add("--steps", type=int, default=1400, metavar="N", help="of training (default 1400)")
     add("--width", type=int, default=192, metavar="N", help="of the network (default 192)")
     add("--seed", type=int, default=0)
     parser.set_defaults(run=run)

@@ -1,7 +1,7 @@
 """Gathering rows into batches: full ones from a fast sensor, and no delay for a slow one."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -27,15 +27,27 @@ def own_clock(stamp: float) -> float | None:
 
 
 class Batcher:
-    def __init__(self) -> None:
-        self.faults = 0
+    """`report(reason, count)` hears of faulty lines together, since it writes to the disk."""
+
+    def __init__(self, report: Callable[[str, int], None]) -> None:
+        self.first_fault: str | None = None
+        self._report, self._next_report = report, 0.0
+        self._unreported: list[str] = []
+        self._faults = 0
         self.rows = 0
         self._waiting: list[Arrival] = []
         self._due = 0.0
 
+    def fault(self, reason: str) -> None:
+        self.first_fault = self.first_fault or reason
+        self._faults += 1
+        self._unreported.append(reason)
+
     def batches(self, arrivals: Iterable[Arrival | None]) -> Iterator[Capture]:
         """None means that nothing has come for a moment."""
         for arrival in arrivals:
+            if self._unreported and time.monotonic() >= self._next_report:
+                self._report_faults()
             if arrival and self._waiting and _form(arrival) != _form(self._waiting[0]):
                 yield self._flush()
             if arrival:
@@ -45,8 +57,15 @@ class Batcher:
                 or time.monotonic() >= self._due
             ):
                 yield self._flush()
+        if self._unreported:
+            self._report_faults()
         if self._waiting:
             yield self._flush()
+
+    def _report_faults(self) -> None:
+        (first, *rest), self._unreported = self._unreported, []
+        self._report(f"{first}, and {len(rest)} more are faulty" if rest else first, 1 + len(rest))
+        self._next_report = time.monotonic() + 1
 
     def _add(self, arrival: Arrival) -> None:
         now = time.time()
@@ -57,7 +76,7 @@ class Batcher:
         self.rows += 1
 
     def _flush(self) -> Capture:
-        waiting, faults, self._waiting, self.faults = self._waiting, self.faults, [], 0
+        waiting, faults, self._waiting, self._faults = self._waiting, self._faults, [], 0
         last = waiting[-1]
         batch = Batch(
             values=np.array([arrival.row.values for arrival in waiting]),

@@ -15,8 +15,26 @@ _TIME_NAME = re.compile(
     r"(?:t|time|time ?stamp|date|date_? ?time|seconds)[ _(\[]*(s|ms|us|utc)?[)\]]?", re.I
 )
 _SECONDS = {"ms": 1e-3, "us": 1e-6}
+_COMMENT = re.compile(r"%|#(?!N/A|[A-Z/0]+[!?])")  # not a spreadsheet's #DIV/0!
+_TOTAL = re.compile(r"(grand )?total|sum|mean|average|min|max", re.I)
+_NOTE = re.compile(r"(?!(nan|n/?a|inf|infinity|null)$)[^\W\d]", re.I)
 _GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _NO_GROUPING = str.maketrans({"−": "-", "\xa0": "", "\u202f": "", " ": "", "'": "", "’": ""})
+
+
+def is_comment(line: str) -> bool:
+    return bool(_COMMENT.match(line))
+
+
+def is_total(row: Sequence[str]) -> bool:
+    return any(_TOTAL.fullmatch(field.strip()) for field in row[:3])
+
+
+def without_notes(row: list[str]) -> list[str]:
+    """Less any words at its end."""
+    while row and _NOTE.match(row[-1].strip()):
+        row = row[:-1]
+    return row
 
 
 def split(line: str) -> list[str]:

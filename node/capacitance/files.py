@@ -55,6 +55,7 @@ def _new_rows(
     status = os.fstat(file.fileno())
     if not place or _fingerprint(_before(file, place["offset"])) != place["mark"]:
         place = {"offset": 0, "line": 0, "header": ""}
+        parser.restart()
     offset, parser.line = place["offset"], place["line"]
     parser.take_header(place["header"])
     buffer, last_stamp, before = LineBuffer(), None, _before(file, offset)
@@ -97,10 +98,10 @@ def _last_stamp(file: BinaryIO, size: int, parser: RowParser) -> float:
     return rows[-1].stamp if rows else math.nan
 
 
-def array_file(path: Path, counts: list[int], context: Context) -> Iterator[Arrival | None]:
+def array_file(path: Path, parser: RowParser, context: Context) -> Iterator[Arrival | None]:
     key, status = place_key(path), path.stat()
     version = b"%d %d " % (status.st_size, status.st_mtime_ns)
-    table = readings_in(load_array(path), counts, path)
+    table = readings_in(load_array(path), list(parser.counts), path)
     noted = context.recall(key) or b""
     for index in range(int(noted[len(version) :]) if noted.startswith(version) else 0, len(table)):
         if context.stop.is_set():
@@ -108,7 +109,7 @@ def array_file(path: Path, counts: list[int], context: Context) -> Iterator[Arri
         values = table[index].astype(float)
         values[~(np.abs(values) < 1e30)] = np.nan
         if np.isnan(values).any():
-            context.failed(f"{path}: row {index + 1} lacks some of its values")
+            parser.complain(f"row {index + 1} lacks some of its values")
         yield Arrival(Row(values), time.time(), {key: version + b"%d" % (index + 1)})
 
 

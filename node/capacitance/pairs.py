@@ -12,6 +12,7 @@ _COMMONEST = (12, 8, 16, *range(MIN_ELECTRODES, MAX_ELECTRODES + 1))
 
 Pair = tuple[int, int]
 
+_NUMBERED_NAME = re.compile(r"([a-z]+)[ _]?(\d{1,4})")
 _PAIR_NAME = re.compile(r"(?:c|cap|e)?[ _(\[]*(\d{1,2})[ _,\-]+e?(\d{1,2})\b\W*(?:[pf]f\S*)?", re.I)
 
 
@@ -45,6 +46,18 @@ def usual_counts(electrodes: Sequence[int] = ()) -> list[int]:
 def count_in(columns: int, counts: Sequence[int]) -> int | None:
     """How many of a row's columns are readings, if the rest can be leading ones."""
     return next((n for n in counts if 0 <= columns - n <= MAX_LEADING_COLUMNS), None)
+
+
+def numbered_columns(header: Sequence[str], counts: Sequence[int]) -> list[int] | None:
+    """The columns called like `ch1`, `ch2` …, by number. Their pairs are not known."""
+    series: dict[str, dict[int, int]] = {}
+    for column, name in enumerate(header):
+        if match := _NUMBERED_NAME.fullmatch(name.strip().lower()):
+            series.setdefault(match[1], {})[int(match[2])] = column
+    for columns in series.values():
+        if len(columns) in counts and max(columns) - min(columns) == len(columns) - 1:
+            return [columns[number] for number in sorted(columns)]
+    return None
 
 
 def named_columns(header: Sequence[str]) -> list[int] | None:

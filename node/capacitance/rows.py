@@ -29,15 +29,19 @@ class Row:
 class RowParser:
     """`counts` are the numbers of readings that a row may hold. `complain` hears of each loss.
 
-    Titles, comments and empty lines are passed over. With no header that names the pairs, the
+    Titles, comments, totals and empty lines are passed over. With no header that names the pairs, the
     readings are the last columns of rows as long as most have been.
     """
 
     def __init__(self, counts: Sequence[int], complain: Callable[[str], None]) -> None:
         self.counts, self.complain = counts, complain
+        self.restart()
+
+    def restart(self) -> None:
         self.line = 0
         self.header = ""
-        self._named: list[int] | None = None
+        self._listed: list[int] | None = None
+        self._named = False
         self._header_width = 0
         self._time: tuple[int, float] | None = None
         self._widths: Counter[int] = Counter()
@@ -45,7 +49,9 @@ class RowParser:
 
     def parse(self, lines: Sequence[bytes]) -> list[Row]:
         texts = [line[:MAX_LINE_BYTES].decode("utf-8-sig", "replace").strip() for line in lines]
-        table = [[] if text.startswith(("#", "%")) else fields.split(text) for text in texts]
+        table = [
+            [] if fields.is_comment(t) else fields.without_notes(fields.split(t)) for t in texts
+        ]
         values = [fields.numbers(row) for row in table]
         holds_data = [np.isfinite(row).sum() >= _FEWEST_NUMBERS for row in values]
         self._widths.update(len(row) for row, data in zip(table, holds_data, strict=True) if data)
@@ -53,11 +59,12 @@ class RowParser:
         for text, cells, numbers, data in zip(texts, table, values, holds_data, strict=True):
             self.line += 1
             try:
-                row = self._row(cells, numbers) if data else self._other(text, cells, numbers)
+                if not data:
+                    self._other(text, cells, numbers)
+                elif row := self._row(cells, numbers):
+                    rows.append(row)
             except SparsefieldError as error:
                 raise SparsefieldError(f"line {self.line}: {error}") from None
-            if row is not None:
-                rows.append(row)
         return rows
 
     def peek(self, lines: Sequence[bytes]) -> list[Row]:
@@ -69,11 +76,13 @@ class RowParser:
     def take_header(self, text: str) -> bool:
         cells = fields.split(text.lstrip("#% "))
         named, time = pairs.named_columns(cells), fields.time_column(cells)
-        if len(cells) < _FEWEST_NUMBERS or not (named or time):
+        listed = named or pairs.numbered_columns(cells, self.counts)
+        if len(cells) < _FEWEST_NUMBERS or not (listed or time):
             return False
         if named and len(named) not in self.counts:
             raise SparsefieldError(f"the header names {len(named)} pairs, but {self._wanted()}")
-        self.header, self._named, self._time, self._header_width = text, named, time, len(cells)
+        self.header, self._header_width = text, len(cells)
+        self._listed, self._named, self._time = listed, bool(named), time
         return True
 
     def _other(self, text: str, cells: list[str], numbers: np.ndarray) -> None:
@@ -88,7 +97,7 @@ class RowParser:
 
     def _row(self, cells: list[str], numbers: np.ndarray) -> Row | None:
         columns = self._columns(len(cells))
-        if columns is None:
+        if columns is None or fields.is_total(cells):
             return None
         values = numbers[columns]
         if not self._started:
@@ -103,14 +112,13 @@ class RowParser:
                 return None
             values = np.where(usable, values, np.nan)
         stamp = self._stamp(cells, len(cells) - len(values))
-        return Row(values, stamp, bool(self._named), self.line)
+        return Row(values, stamp, self._named, self.line)
 
     def _columns(self, width: int) -> list[int] | slice | None:
         usual = max(self._widths, key=lambda seen: (self._widths[seen], seen))
-        if self._named:
-            # Empty cells at the end of a row, such as a column of notes, are not counted.
-            if max(self._named) < width <= self._header_width:
-                return self._named
+        if self._listed:
+            if max(self._listed) < width <= self._header_width:
+                return self._listed
             fault = f"has {width} columns, but the header has {self._header_width}"
         elif width != usual:
             fault = f"has {width} columns, but the others have {usual}"
@@ -141,4 +149,4 @@ class RowParser:
 
 def _counts_up(values: np.ndarray) -> bool:
     """A header of column numbers."""
-    return values[0] <= pairs.MAX_LEADING_COLUMNS + 1 and bool((np.diff(values) == 1).all())
+    return values[0] in range(pairs.MAX_LEADING_COLUMNS + 2) and bool((np.diff(values) == 1).all())

@@ -49,20 +49,16 @@ def capture(settings: CapacitanceSettings, context: Context) -> Iterator[Capture
     from node.capacitance.files import place_key
     from node.capacitance.rows import RowParser
 
-    batcher, faults = Batcher(), []
     name = "standard input" if settings.path.name == "-" else str(settings.path)
-
-    def complain(reason: str) -> None:
-        batcher.faults += 1
-        faults[:] = faults or [reason]
-        context.failed(f"{name}: {reason}")
-
+    batcher = Batcher(lambda reason, count: context.failed(f"{name}: {reason}", count))
     counts = usual_counts([settings.electrodes] if settings.electrodes else [])
-    parser = RowParser(counts, complain)
-    yield from batcher.batches(_arrivals(settings, parser, context))
+    try:
+        yield from batcher.batches(_arrivals(settings, RowParser(counts, batcher.fault), context))
+    except SparsefieldError as error:
+        raise SparsefieldError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from None
     resumed = context.recall(place_key(settings.path)) is not None
     if not (batcher.rows or resumed or context.stop.is_set()):
-        raise SparsefieldError(f"{name}: {faults[0] if faults else 'it holds no readings'}")
+        raise SparsefieldError(f"{name}: {batcher.first_fault or 'it holds no readings'}")
 
 
 def _arrivals(
@@ -82,7 +78,7 @@ def _arrivals(
     if path.suffix.lower() == ".mat":
         raise SparsefieldError(f"{path}: a node does not read MAT files; save it as CSV or NPY")
     if path.suffix.lower() == ".npy":
-        stored = files.array_file(path, list(parser.counts), context)
+        stored = files.array_file(path, parser, context)
     else:
         stored = files.text_file(path, parser, context)
     return _paced(stored, settings.every, context) if settings.every else stored

@@ -1,5 +1,6 @@
 """The demo's capacitance node: a soil column that is watered from one side."""
 
+import csv
 import json
 from pathlib import Path
 
@@ -11,11 +12,12 @@ from basestation.ect.sensor import PRESETS
 from basestation.ect.simulation import add_noise, calibration_readings, quick_readings
 
 _SECONDS_APART = 600
+_MOST_FRAMES = 500
 
 
 def prepare_demo(folder: Path, node: str, frames: int) -> tuple[list[object], str]:
     """Writes the files, and returns the node's options and its part of the station's settings."""
-    sensor = PRESETS["soil12"]
+    sensor, frames = PRESETS["soil12"], min(frames, _MOST_FRAMES)
     canvas = scenes.Canvas("round", 128, seed=0)
     depth = np.hypot(canvas.x + 0.3, canvas.y - 1)
     fills = np.array(
@@ -33,3 +35,9 @@ def prepare_demo(folder: Path, node: str, frames: int) -> tuple[list[object], st
         write_readings(path, sensor, values)
         lines.append(f"{state} = {json.dumps(str(path), ensure_ascii=False)}")
     return ["--capacitance", folder / "readings.csv"], "\n".join(lines) + "\n"
+
+
+def report_demo(dumped: Path) -> str:
+    with (dumped / "summary.csv").open(encoding="utf-8") as file:
+        water = [float(row["water_ml"]) for row in csv.DictReader(file)]
+    return f"water went from {water[0]:.0f} to {water[-1]:.0f} ml; tomograms in {dumped.resolve()}"

@@ -6,16 +6,15 @@ from sqlite3 import Connection
 
 import numpy as np
 
-from basestation.ect.calibration import typical
+from basestation.ect.calibration import arrange, typical
 from basestation.ect.sensor import Sensor
 from basestation.kinds.capacitance.calibrations import (
     STATES,
     Stored,
     add_calibration,
     in_force,
-    list_calibrations,
 )
-from basestation.kinds.capacitance.stream import calibration_of
+from basestation.kinds.capacitance.stream import calibration_of, calibrations_for
 from basestation.store.database import transaction
 from basestation.store.frames import node_id, read_frames
 from basestation.store.queue import requeue
@@ -63,11 +62,12 @@ def put_in_force(
     if valid_from is not None:
         new = [dataclasses.replace(stored, valid_from=valid_from) for stored in new]
     with transaction(db):
-        known = list_calibrations(db, node) + new
+        known = calibrations_for(db, node, sensor) + new
         empty, full = (in_force(known, state, new[0].valid_from) for state in STATES)
         if empty and full:
             calibration_of(sensor, empty, full)
         for stored in new:
+            arrange(sensor, stored.values, stored.named)
             add_calibration(db, node, stored)
         heard = db.execute("SELECT id FROM nodes WHERE name = ?", (node,)).fetchone()
         if heard and valid_from is not None:

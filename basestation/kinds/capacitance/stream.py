@@ -16,6 +16,7 @@ from basestation.kinds.capacitance.calibrations import STATES, Stored, in_force,
 from basestation.kinds.capacitance.settings import CapacitanceSettings
 from basestation.kinds.capacitance.window import Window
 from node.capacitance.batch import Batch
+from node.capacitance.pairs import usual_counts
 from node.errors import PacketError, SparsefieldError
 
 
@@ -36,7 +37,7 @@ class Stream:
         self.window = window
         self.solver = _solver(settings)
         self._settings = settings
-        self._calibrations = list_calibrations(db, node)
+        self._calibrations = calibrations_for(db, node, self.solver.sensor)
 
     def pass_over(self, frame: Frame) -> None:
         """Take a batch into the window without solving it."""
@@ -80,6 +81,12 @@ class Stream:
             f"there is no {state} calibration yet, so its readings are kept for later. "
             f"Record one with: sparsefield ect calibrate --record {state}"
         )
+
+
+def calibrations_for(db: Connection, node: str, sensor: Sensor) -> list[Stored]:
+    """Without those from a time when the node had a sensor of another electrode count."""
+    counts = usual_counts([sensor.geometry.electrodes])
+    return [stored for stored in list_calibrations(db, node) if len(stored.values) in counts]
 
 
 def from_file(path: Path, sensor: Sensor, state: str, source: str) -> Stored:

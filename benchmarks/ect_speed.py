@@ -1,0 +1,88 @@
+"""Processor time for each frame, beside 500 Landweber steps in plain NumPy on one frame.
+
+Run: OPENBLAS_NUM_THREADS=1 python -m benchmarks.ect_speed
+"""
+
+import resource
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from basestation.children import own_program
+from basestation.ect import scenes
+from basestation.ect.forward import sensitivity_matrix
+from basestation.ect.outputs import write_readings
+from basestation.ect.sensor import PRESETS
+from basestation.ect.simulation import add_noise, calibration_readings, draw, quick_readings
+from basestation.ect.solver import METHODS, Solver
+from benchmarks.ect_scenes import print_row
+
+SENSOR = PRESETS["square12"]
+
+
+def moving_readings(frames):
+    """Noisy readings in pF/m of four kinds of flow, repeated to fill `frames`."""
+    families = (scenes.rods, scenes.bubbles, scenes.stratified, scenes.annular)
+    fills = [draw(SENSOR, family, 7, k / 60, detail=4) for family in families for k in range(32)]
+    empty, full = calibration_readings(SENSOR)
+    readings = empty + (full - empty) * quick_readings(SENSOR, np.array(fills))
+    return add_noise(SENSOR, np.resize(readings, (frames, 66)), 0.01, np.random.default_rng(0))
+
+
+def write_files(folder, frames):
+    write_readings(folder / "readings.csv", SENSOR, moving_readings(frames))
+    for state, values in zip(("empty", "full"), calibration_readings(SENSOR), strict=True):
+        write_readings(folder / f"{state}.csv", SENSOR, values)
+
+
+def plain_landweber(sensitivity, reading, step):
+    fill = np.zeros(sensitivity.shape[1])
+    for _ in range(500):
+        fill = np.clip(fill + step * (sensitivity.T @ (reading - sensitivity @ fill)), 0, 1)
+
+
+def microseconds(function, *arguments):
+    times = []
+    for _ in range(8):
+        started = time.process_time()
+        function(*arguments)
+        times.append(time.process_time() - started)
+    return 1e6 * np.median(times[1:])
+
+
+def command_seconds(frames):
+    with tempfile.TemporaryDirectory() as name:
+        write_files(Path(name), frames)
+        line = "ect reconstruct readings.csv --sensor square12 --empty empty.csv --full full.csv"
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        command = own_program("basestation", *line.split(), "--out", "out.npy")
+        subprocess.run(list(map(str, command)), cwd=name, check=True, capture_output=True)
+        used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return f"{sum(used[:2]) - before:.1f} s, {used.ru_maxrss / 1000:.0f} MB"
+
+
+def main():
+    empty, full = calibration_readings(SENSOR)
+    readings = (moving_readings(128) - empty) / (full - empty)
+    sensitivity = sensitivity_matrix(SENSOR)
+    step = np.linalg.norm(sensitivity, 2) ** -2
+    baseline = microseconds(plain_landweber, sensitivity, readings[0], step)
+    print(f"500 Landweber steps on one frame: {baseline:.0f} µs")
+    print_row("µs a frame", "128 at once", "16 at once", "1, after 15 earlier")
+    for method in METHODS:
+        solve = Solver(SENSOR, method).solve
+        times = (
+            microseconds(solve, readings) / 128,
+            microseconds(solve, readings[:16]) / 16,
+            microseconds(solve, readings[15:16], readings[:15]),
+        )
+        print_row(method, *(f"{each:.0f} ({baseline / each:.0f}×)" for each in times))
+    for frames in (6000, 60_000):
+        print(f"ect reconstruct, {frames} frames of CSV: {command_seconds(frames)}")
+
+
+if __name__ == "__main__":
+    main()
