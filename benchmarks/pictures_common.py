@@ -1,0 +1,40 @@
+"""What the picture benchmarks share."""
+
+import argparse
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from node.pictures import list_pictures, load_picture
+
+Result = TypeVar("Result")
+
+
+def options(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data/pictures"))
+    return parser
+
+
+def load(folder: Path, size: tuple[int, int] = (64, 64)) -> np.ndarray:
+    return np.stack([load_picture(path, size) for path in list_pictures([folder])])
+
+
+def spread(pictures: np.ndarray, count: int) -> np.ndarray:
+    """`count` of them, evenly spaced."""
+    return pictures[np.linspace(0, len(pictures) - 1, min(count, len(pictures)), dtype=int)]
+
+
+def timed(function: Callable[..., Result], *arguments: object) -> tuple[Result, float]:
+    """The result, and the processor time that it took in ms."""
+    started = time.process_time()
+    return function(*arguments), 1000 * (time.process_time() - started)
+
+
+def show(title: str, cells: Iterable[object]) -> None:
+    """One row of a Markdown table."""
+    texts = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print(f"| {title} | {' | '.join(texts)} |", flush=True)

@@ -1,0 +1,91 @@
+"""The dense path at the paper's five ratios: PSNR / SSIM / ms, stage by stage and beside peers.
+
+Run: uv run --with deepinv --with ptwt --with scikit-image python -m benchmarks.pictures_dense
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+from skimage.metrics import structural_similarity
+
+from basestation.pictures import Decoder
+from basestation.pictures.dense import DenseDecoder, Tile, read_tiles
+from basestation.pictures.quality import psnr, to_bytes
+from benchmarks.pictures_common import load, options, show, spread, timed
+from benchmarks.pictures_dense_peers import Peers, Solver
+from node.packet import parse
+from node.packets import dense
+
+RATIOS = (10, 20, 50, 80, 100)
+
+
+def measure(pictures: np.ndarray, ratio: float, bits: int = dense.BITS) -> list[Tile]:
+    frames = (dense.encode(picture, 0, ratio, 0, 222, bits) for picture in pictures)
+    return [read_tiles([parse(packet) for packet in frame])[0] for frame in frames]
+
+
+def stages(decoder: DenseDecoder) -> dict[str, Callable[[Tile], np.ndarray]]:
+    def closed_form(tile: Tile, prior: np.ndarray) -> np.ndarray:
+        operator = decoder.operator(tile)
+        return (prior + operator.estimate(tile.measured - operator.measure(prior)))[0] + tile.means
+
+    nothing = np.zeros((1, 64, 64, 3), np.float32)
+    return {
+        "closed form": lambda tile: closed_form(tile, nothing),
+        "closed form, latent search": lambda tile: closed_form(tile, decoder.prior(tile)),
+        "closed form, refiner": lambda tile: decoder.refine(tile, nothing),
+        "`auto`": decoder.auto,
+    }
+
+
+def cell(originals: np.ndarray, solve: Callable[[], Sequence[np.ndarray]]) -> str:
+    solved, milliseconds = timed(solve)
+    pairs = list(zip(originals, map(to_bytes, solved), strict=True))
+    decibels = np.mean([psnr(*pair) for pair in pairs])
+    likeness = np.mean([structural_similarity(*pair, channel_axis=-1) for pair in pairs])
+    return f"{decibels:.2f} / {likeness:.3f} / {milliseconds / len(pairs):.0f}"
+
+
+def each(solve: Callable[[Tile], np.ndarray], tiles: list[Tile]) -> list[np.ndarray]:
+    return [solve(tile) for tile in tiles]
+
+
+def together(solve: Solver, tiles: list[Tile]) -> np.ndarray:
+    return solve(np.vstack([t.measured for t in tiles]), np.vstack([t.means for t in tiles]))
+
+
+def table(title: str, decoder: DenseDecoder, pictures: np.ndarray, with_peers: bool) -> None:
+    columns = []
+    for ratio in RATIOS:
+        tiles = measure(pictures, ratio)
+        decoder.auto(tiles[0])  # builds the operators
+        solvers = {name: partial(each, solve) for name, solve in stages(decoder).items()}
+        if with_peers:
+            peers = Peers(decoder.operator(tiles[0]).sensing).solvers()
+            solvers = {"`auto`": solvers["`auto`"], "`engecs`": partial(each, decoder.engecs)}
+            solvers |= {name: partial(together, solve) for name, solve in peers.items()}
+        columns.append({name: cell(pictures, partial(f, tiles)) for name, f in solvers.items()})
+    show(f"{title}, {len(pictures)} pictures", RATIOS)
+    for name in columns[0]:
+        show(name, [column[name] for column in columns])
+
+
+def main() -> None:
+    parser = options(__doc__)
+    parser.add_argument("--slow", type=int, default=4, help="pictures for engecs and the peers")
+    args = parser.parse_args()
+    decoder = Decoder().dense
+    sets = [load(args.data / "check" / name) for name in ("seedlings", "aberystwyth")]
+    for name, pictures in zip(("seedlings", "aberystwyth"), sets, strict=True):
+        table(name, decoder, pictures, with_peers=False)
+    if args.slow:
+        table("both", decoder, spread(np.concatenate(sets), args.slow), with_peers=True)
+    pictures = np.concatenate([spread(pictures, 15) for pictures in sets])
+    show("bits a measurement, at ratio 10", range(4, 9))
+    solvers = [partial(each, decoder.auto, measure(pictures, 10, bits)) for bits in range(4, 9)]
+    show("`auto`", [cell(pictures, solve) for solve in solvers])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,102 @@
+"""Processor time on the picture path, on one thread, each figure beside its peer.
+
+Run: OPENBLAS_NUM_THREADS=1 python -m benchmarks.pictures_speed
+"""
+
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from basestation.children import own_program
+from basestation.pictures import Decoder
+from basestation.pictures.latent_search import STEPS, Objective, search
+from basestation.pictures.quality import to_signed
+from benchmarks.pictures_common import load, options, show, timed
+from node.encoder import Encoder
+from node.sensing import dense
+from node.settings import Sensing
+
+RATIOS = (10, 20, 50, 100)
+SIZES = (((64, 64), 222), ((64, 64), 666), ((256, 256), 2220), ((640, 480), 10000))
+
+
+def median_time(function: Callable[..., object], arguments: list) -> float:
+    function(arguments[0])
+    return float(np.median([timed(function, argument)[1] for argument in arguments]))
+
+
+def beside_tensorflow(decoder: Decoder, pictures: np.ndarray) -> float:
+    """Prints the dense table, and returns the ms of Algorithm 1's one run at ratio 20."""
+    os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1")
+    engines, rows = (Decoder(backend="tf").engine, decoder.engine), []
+    for ratio in RATIOS:
+        sensing = dense.matrix_rows(0, 0, round(dense.TILE_VALUES / ratio)).astype(np.float32)
+        objective = Objective.published(sensing, sensing @ to_signed(pictures[0]).ravel())
+        start = np.random.default_rng(0).normal(size=(1, 100))
+        theirs, ours = (
+            median_time(partial(search, e, objective, start), [50] * 3) for e in engines
+        )
+        run = timed(search, engines[0], objective, start, STEPS)[1]
+        frames = list(map(Encoder(Sensing(ratio=ratio)).encode, pictures))
+        auto = median_time(decoder.decode, frames)
+        rows.append((theirs / 50, ours / 50, theirs / ours, run, auto, run / auto))
+    show("ms, at ratio", RATIOS)
+    titles = "step, TensorFlow", "step, ONNX", "ratio", "500 steps, TensorFlow", "`auto`", "ratio"
+    for title, values in zip(titles, zip(*rows, strict=True), strict=True):
+        show(title, values)
+    return rows[RATIOS.index(20)][3]
+
+
+def shaped(decoder: Decoder, camera: Path, algorithm_1: float) -> None:
+    titles = "node", "AVIF, speed 6", "AVIF, speed 4", "station, alone", "station, full memory"
+    show("ms, at size and bytes", [*titles, "500 steps / alone", "500 steps / full memory"])
+    for size, budget in SIZES:
+        pictures, sensing = list(load(camera, size)[:45]), Sensing(bytes=budget, size=size)
+        node = median_time(Encoder(sensing).encode, pictures[:15])
+        images = [Image.fromarray(picture) for picture in pictures[:3]]
+        avif = [median_time(partial(save_avif, speed), images) for speed in (6, 4)]
+        frames = list(map(Encoder(sensing).encode, pictures, range(len(pictures))))
+        alone, scene = median_time(decoder.decode, frames[:5]), None
+        for frame in frames[:-5]:
+            scene = decoder.decode(frame, "auto", scene).scene
+        full = median_time(partial(decoder.decode, scene=scene), frames[-5:])
+        times = [node, *avif, alone, full, algorithm_1 / alone, algorithm_1 / full]
+        show(f"{size[0]}×{size[1]}, {budget}", times)
+
+
+def save_avif(speed: int, image: Image.Image) -> None:
+    image.save(os.devnull, "AVIF", quality=35, speed=speed, max_threads=1)
+
+
+def commands(camera: Path) -> None:
+    show("from a cold start", ["processor seconds", "wall seconds"])
+    for source, count in ((min(camera.iterdir()), "1 picture"), (camera, "150 pictures")):
+        with tempfile.TemporaryDirectory() as out:
+            for program, *arguments in (
+                ("node", "measure", source, "--bytes", "222"),
+                ("basestation", "reconstruct", out),
+            ):
+                before, started = sum(os.times()[2:4]), time.monotonic()
+                line = own_program(program, *arguments, "--out", out)
+                subprocess.run(line, check=True, capture_output=True)
+                spent = sum(os.times()[2:4]) - before, time.monotonic() - started
+                show(f"`{arguments[0]}`, {count}", spent)
+
+
+def main() -> None:
+    data, decoder = options(__doc__).parse_args().data, Decoder()
+    camera = data / "timelapse/check/growlab1"
+    algorithm_1 = beside_tensorflow(decoder, load(data / "check/seedlings")[:20])
+    shaped(decoder, camera, algorithm_1)
+    commands(camera)
+
+
+if __name__ == "__main__":
+    main()
