@@ -1,6 +1,7 @@
 """Sending the spool to the station, and sending again whatever it does not confirm."""
 
 import collections
+import dataclasses
 import logging
 import threading
 import time
@@ -12,15 +13,13 @@ from node.errors import PacketError
 from node.service import SparingLog
 from node.transport import topics
 from node.transport.envelope import read_confirmation
+from node.transport.flights import WINDOW, Flights
 from node.transport.link import BrokerSettings, Link
 from node.transport.spool import Spool
 
 log = logging.getLogger(__name__)
 
-WINDOW = 32
-_FIRST_TIMEOUT = 2.0
-_LONGEST_TIMEOUT = 120.0
-_SILENCE_WORTH_TELLING = 10.0
+_SILENCE_WORTH_TELLING = 15.0
 
 
 class Uplink:
@@ -37,12 +36,10 @@ class Uplink:
         self._prefix = broker.topic
         self._confirm = confirm
         self._heard: collections.deque[MQTTMessage | None] = collections.deque(maxlen=1000)
-        self._sent: dict[int, float] = {}
+        self._flights = Flights()
         self._handed: dict[int, int] = {}
         self._taken: collections.deque[int] = collections.deque()
-        self._window = WINDOW
-        self._timeout = _FIRST_TIMEOUT
-        self._last_confirmed = time.monotonic()
+        self._quiet_since = time.monotonic()
         self._sparing = SparingLog(log)
         wanted = [(self._topic(topics.CONFIRM), 0), (topics.ready(self._prefix), 0)]
         client_id = f"{node}-{spool.epoch:x}"
@@ -58,7 +55,6 @@ class Uplink:
         """Returns whether the link or the station has just come back."""
         came_back = self._take_in()
         if self.link.ready and self._confirm:
-            self._expire()
             self._send()
         elif self.link.ready:
             self._hand_to_broker()
@@ -78,53 +74,34 @@ class Uplink:
             message = self._heard.popleft()
             if message is None or message.topic == topics.ready(self._prefix):
                 came_back = True
-                self._sent.clear()
-                self._window, self._timeout = WINDOW, _FIRST_TIMEOUT
+                self._flights.reset()
+                self._quiet_since = time.monotonic()
                 continue
             try:
                 receipts = read_confirmation(bytes(message.payload))
             except PacketError as error:
                 self._sparing.warn("bad", f"ignored a message on {message.topic}: {error}")
                 continue
-            confirmed += [r.sequence for r in receipts if r.epoch == self._spool.epoch]
+            for epoch, sequence, label in receipts:
+                if epoch == self._spool.epoch:
+                    self._flights.confirmed(sequence, label, time.monotonic())
+                    confirmed.append(sequence)
         if confirmed:
-            now = self._last_confirmed = time.monotonic()
-            slowest = max(now - self._sent.pop(sequence, now) for sequence in confirmed)
-            # The timeout follows a slow link up at once, and comes down gradually.
-            self._timeout = min(
-                max(_FIRST_TIMEOUT, 2 * slowest, 0.8 * self._timeout), _LONGEST_TIMEOUT
-            )
-            self._window = min(WINDOW, self._window + len(confirmed))
+            self._quiet_since = time.monotonic()
             self._spool.remove(confirmed)
         return came_back
 
-    def _expire(self) -> None:
-        now = time.monotonic()
-        # While confirmations still come, a slow link is only working through what it was given.
-        quiet = now - self._last_confirmed
-        patience = self._timeout if quiet > self._timeout else 4 * self._timeout
-        overdue = [sequence for sequence, at in self._sent.items() if now - at > patience]
-        if not overdue or self.link.client.want_write():
-            return
-        for sequence in overdue:
-            del self._sent[sequence]
-        if quiet > self._timeout:
-            self._window = 1
-            self._timeout = min(1.5 * self._timeout, _LONGEST_TIMEOUT)
-            if self._timeout > _SILENCE_WORTH_TELLING:
-                where = self._topic(topics.FRAME)
-                self._sparing.warn("quiet", f"no station confirms {where}; frames are kept")
-
     def _send(self) -> None:
-        due = self._spool.oldest(self._window)
-        newest = self._spool.newest()
-        # The newest frame jumps the queue, so that a backlog does not hide the present.
-        if newest is not None and newest not in due and all(s <= due[-1] for s in self._sent):
-            due.insert(0, newest)
-        for sequence in due:
-            if sequence not in self._sent and (envelope := self._spool.envelope(sequence, True)):
-                self.publish(topics.FRAME, envelope.to_bytes())
-                self._sent[sequence] = time.monotonic()
+        now, oldest = time.monotonic(), self._spool.oldest(WINDOW)
+        if not oldest:
+            self._quiet_since = now
+        elif now - self._quiet_since > _SILENCE_WORTH_TELLING:
+            where = self._topic(topics.FRAME)
+            self._sparing.warn("quiet", f"no station confirms {where}; frames are kept")
+        for sequence in self._flights.to_send(oldest, self._spool.newest(), now):
+            if envelope := self._spool.envelope(sequence, confirm=True):
+                label = self._flights.sent(sequence, now)
+                self.publish(topics.FRAME, dataclasses.replace(envelope, part=label).to_bytes())
 
     def _hand_to_broker(self) -> None:
         # paho itself resends these after a reconnection.

@@ -48,7 +48,7 @@ def test_a_frame_is_sent_until_it_is_confirmed(broker, start, tmp_path):
         station.publish(CONFIRM, b"rubbish")
         station.publish(CONFIRM, write_confirmation([Receipt(first.epoch + 1, 0)]))
         again = next_frame(station)
-        assert (again.receipt, again.packets) == (first.receipt, first.packets)
+        assert (again.epoch, again.sequence, again.packets) == (first.epoch, 0, first.packets)
         assert again.age > first.age and again.clock == first.clock
         assert node.poll() is None
         station.publish(CONFIRM, write_confirmation([first.receipt]))
