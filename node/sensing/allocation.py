@@ -61,5 +61,8 @@ def allocate(gains: np.ndarray, lengths: np.ndarray, schedule: int, budget: int)
 
 
 def first_rows(counter: int, lengths: np.ndarray) -> np.ndarray:
-    """Where each band's run of rows starts. Bit reversal makes successive runs tile the band."""
-    return int(f"{counter:08b}"[::-1], 2) * lengths >> 8
+    """Where each band's run of rows starts. Bit reversal makes successive runs tile the band.
+
+    The high bits stir the low ones, so that every second or fourth frame still covers it in time.
+    """
+    return int(f"{counter ^ counter >> 4:08b}"[::-1], 2) * lengths >> 8

@@ -191,7 +191,7 @@ def shaped(picture, counter, count, length, schedule, parity, axes, knots):
     planes, listed = list(ordered_planes(picture, *axes)), []
     for (p, k), widths in allocate(knots, schedule, protected * shard + count * plain).items():
         rows, gain = rotated(planes[p], band(k)), knots[p][k]
-        first = int(u(counter, 8)[::-1], 2) * len(rows) // 256
+        first = int(u(counter ^ counter >> 4, 8)[::-1], 2) * len(rows) // 256
         for i, bits in enumerate(widths):
             value = rows[(first + i) % len(rows)] / math.sqrt(10 ** (0.3 * (gain - 4)))
             listed.append((-bits, -gain, p, k, i, value))

@@ -101,6 +101,12 @@ def test_eight_frames_of_an_eighth_cover_a_band(first):
     assert len({(start + row) % 640 for start in starts for row in range(80)}) == 640
 
 
+@pytest.mark.parametrize("kept", [2, 4, 8, 16])
+def test_a_thinned_spool_still_covers_a_band(kept):
+    starts = [first_rows(kept * frame, np.array([640]))[0] for frame in range(16)]
+    assert len({(start + row) % 640 for start in starts for row in range(80)}) == 640
+
+
 @given(st.integers(1, 30), st.integers(0, 30), generators)
 def test_any_shards_as_many_as_the_data_give_it_back(data_count, parity, rng):
     data = rng.integers(0, 256, (data_count, 9), np.uint8)
