@@ -39,7 +39,7 @@ def write_files(folder, frames):
 
 
 def plain_landweber(sensitivity, reading, step):
-    fill = np.zeros(sensitivity.shape[1])
+    fill = np.zeros(sensitivity.shape[1], sensitivity.dtype)
     for _ in range(500):
         fill = np.clip(fill + step * (sensitivity.T @ (reading - sensitivity @ fill)), 0, 1)
 
@@ -68,9 +68,10 @@ def main():
     empty, full = calibration_readings(SENSOR)
     readings = (moving_readings(128) - empty) / (full - empty)
     sensitivity = sensitivity_matrix(SENSOR)
-    step = np.linalg.norm(sensitivity, 2) ** -2
+    step = float(np.linalg.norm(sensitivity, 2) ** -2)
     baseline = microseconds(plain_landweber, sensitivity, readings[0], step)
-    print(f"500 Landweber steps on one frame: {baseline:.0f} µs")
+    single = microseconds(plain_landweber, np.float32(sensitivity), np.float32(readings[0]), step)
+    print(f"500 Landweber steps on one frame: {baseline:.0f} µs, or {single:.0f} in float32")
     print_row("µs a frame", "128 at once", "16 at once", "1, after 15 earlier")
     for method in METHODS:
         solve = Solver(SENSOR, method).solve

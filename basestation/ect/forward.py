@@ -81,6 +81,8 @@ def fine_model(geometry: Geometry) -> ForwardModel:
 
 @lru_cache(maxsize=64)
 def uniform_capacitances(geometry: Geometry, permittivity: float) -> np.ndarray:
+    if permittivity != 1 and not (geometry.wall or geometry.screen):
+        return permittivity * uniform_capacitances(geometry, 1.0)
     return fine_model(geometry).capacitances(permittivity)
 
 

@@ -25,6 +25,13 @@ class Weights(NamedTuple):
     iterations: int = 10
 
 
+class SparseBasis(NamedTuple):
+    height: int
+    pixels: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray
+
+
 @dataclass(frozen=True)
 class Solution:
     coefficients: np.ndarray  # A
@@ -41,15 +48,19 @@ class Rsopnmfdr:
         self.sensitivity = sensitivity
         self.basis = np.ascontiguousarray(basis, np.float32)
         self.reduced = (sensitivity @ self.basis).astype(np.float32)
+        entries = np.nonzero(self.basis)
+        self._entries = SparseBasis(
+            len(basis), entries[0].copy(), entries[1].copy(), self.basis[entries]
+        )
         self._gram = self.basis.T @ self.basis
         self._norms = tuple(np.float32(np.linalg.norm(m, 2)) for m in (self.reduced, self._gram))
 
     def solve(self, readings: np.ndarray, start: np.ndarray, expected: np.ndarray) -> Solution:
         """From Y [frames, pairs], the first A and A_c, both [frames, rank]."""
         arrays = (np.array(a, np.float32, order="C") for a in (readings, start, expected))
-        fixed = (self.reduced, self.basis, self._gram, *self._norms, self.weights)
+        fixed = (self.reduced, self._entries, self._gram, *self._norms, self.weights)
         coefficients, model_error, sensitivity_error = _iterate(*arrays, *fixed)
-        return Solution(coefficients, model_error, sensitivity_error)
+        return Solution(coefficients, model_error, sensitivity_error.T)
 
     def objective(self, readings: np.ndarray, expected: np.ndarray, solution: Solution) -> float:
         """Eq 29."""
@@ -84,7 +95,7 @@ def _iterate(
     coefficients: np.ndarray,
     expected: np.ndarray,
     reduced: np.ndarray,
-    basis: np.ndarray,
+    basis: SparseBasis,
     gram: np.ndarray,
     reduced_norm: np.float32,
     gram_norm: float,
@@ -92,7 +103,7 @@ def _iterate(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     frames, pairs = readings.shape
     with_errors = w.sensitivity_error > 0
-    errors = np.zeros((pairs, len(basis) if with_errors else 0), np.float32)
+    errors = np.zeros((basis.height if with_errors else 0, pairs), np.float32)
     model_error, split = np.zeros_like(readings), np.zeros_like(readings)
     bregman, gap = np.zeros_like(readings), np.zeros_like(readings)
     system, system_norm = reduced.copy(), reduced_norm  # (S+E)Φ, and a bound on its norm
@@ -114,7 +125,8 @@ def _iterate(
             for k in range(frames):
                 for p in range(pairs):
                     gap[k, p] += fitted[k, p] - before[k, p]
-            moved = _correct_system(errors, system, gap, coefficients @ basis.T, reduced, basis, w)
+            threshold = w.sensitivity_error / w.penalty
+            moved = _correct_system(errors, system, gap, coefficients, reduced, basis, threshold)
             system_norm = np.float32(reduced_norm + moved)
             fitted = coefficients @ system.T
 
@@ -154,46 +166,33 @@ def _correct_system(
     errors: np.ndarray,
     system: np.ndarray,
     gap: np.ndarray,
-    pictures: np.ndarray,
+    coefficients: np.ndarray,
     reduced: np.ndarray,
-    basis: np.ndarray,
-    w: Weights,
+    basis: SparseBasis,
+    threshold: float,
 ) -> float:
-    """One forward–backward step on E (eq 41), kept in (S+E)Φ too. Returns ‖EΦ‖_F.
+    """One forward–backward step on Eᵀ (eq 41), kept in (S+E)Φ too. Returns ‖EΦ‖_F.
 
-    E is sparse. A row of zeros whose gradient cannot reach the threshold is passed over, and only
-    the entries that are not zero are multiplied by Φ.
+    Φ is far sparser than E, so both products with it run over its entries alone.
     """
-    frames, pixels = pictures.shape
-    energy = np.float32(1e-12) + np.dot(pictures.ravel(), pictures.ravel())
-    peak = np.float32(0)
-    for value in pictures.ravel():
-        peak = max(peak, abs(value))
-    threshold = w.sensitivity_error / w.penalty
-    gradient = np.empty(pixels, np.float32)
-    moved = 0.0
-    for p in range(len(errors)):
-        row, reach, present = errors[p], np.float32(0), 0
+    (pixels, pairs), (frames, rank) = errors.shape, coefficients.shape
+    pictures = np.zeros((pixels, frames), np.float32)
+    for entry in range(len(basis.values)):
+        i, r, value = basis.pixels[entry], basis.columns[entry], basis.values[entry]
         for k in range(frames):
-            reach += abs(gap[k, p]) * peak
-        for i in range(pixels):
-            present += row[i] != 0
-        if reach <= threshold and not present:
-            continue
-        gradient.fill(0)
-        for k in range(frames):
-            scale = gap[k, p]
-            for i in range(pixels):
-                gradient[i] += scale * pictures[k, i]
-        for i in range(pixels):
-            row[i] = _shrink(row[i] - gradient[i] / energy, threshold / energy)
-        for r in range(basis.shape[1]):
-            system[p, r] = reduced[p, r]
-        for i in range(pixels):
-            entry = row[i]
-            if entry != 0:
-                for r in range(basis.shape[1]):
-                    system[p, r] += entry * basis[i, r]
-        for r in range(basis.shape[1]):
-            moved += (system[p, r] - reduced[p, r]) ** 2
-    return np.sqrt(moved)
+            pictures[i, k] += value * coefficients[k, r]
+    step = np.float32(1 / (1e-12 + np.dot(pictures.ravel(), pictures.ravel())))
+    gradient, flat, limit = (pictures @ gap).ravel(), errors.ravel(), step * threshold
+    for at in range(len(flat)):
+        flat[at] = _shrink(flat[at] - step * gradient[at], limit)
+
+    change = np.zeros((rank, pairs), np.float32)
+    for entry in range(len(basis.values)):
+        source, target = errors[basis.pixels[entry]], change[basis.columns[entry]]
+        value = basis.values[entry]
+        for p in range(pairs):
+            target[p] += value * source[p]
+    for p in range(pairs):
+        for r in range(rank):
+            system[p, r] = reduced[p, r] + change[r, p]
+    return np.sqrt(np.dot(change.ravel(), change.ravel()))

@@ -26,14 +26,13 @@ def is_comment(line: str) -> bool:
     return bool(_COMMENT.match(line))
 
 
-def is_total(row: Sequence[str]) -> bool:
-    return any(_TOTAL.fullmatch(field.strip()) for field in row[:3])
-
-
-def without_notes(row: list[str]) -> list[str]:
-    """Less any words at its end."""
+def data_fields(line: str) -> list[str]:
+    """Less any words at the end. A comment or a row of totals has none."""
+    row = split(line)
+    if is_comment(line) or any(_TOTAL.fullmatch(field.strip()) for field in row[:3]):
+        return []
     while row and _NOTE.match(row[-1].strip()):
-        row = row[:-1]
+        row.pop()
     return row
 
 

@@ -29,8 +29,8 @@ class Row:
 class RowParser:
     """`counts` are the numbers of readings that a row may hold. `complain` hears of each loss.
 
-    Titles, comments, totals and empty lines are passed over. With no header that names the pairs, the
-    readings are the last columns of rows as long as most have been.
+    Titles, comments, totals and empty lines are passed over. With no header that lists the columns,
+    the readings are the last ones of rows as long as most have been.
     """
 
     def __init__(self, counts: Sequence[int], complain: Callable[[str], None]) -> None:
@@ -49,9 +49,7 @@ class RowParser:
 
     def parse(self, lines: Sequence[bytes]) -> list[Row]:
         texts = [line[:MAX_LINE_BYTES].decode("utf-8-sig", "replace").strip() for line in lines]
-        table = [
-            [] if fields.is_comment(t) else fields.without_notes(fields.split(t)) for t in texts
-        ]
+        table = [fields.data_fields(text) for text in texts]
         values = [fields.numbers(row) for row in table]
         holds_data = [np.isfinite(row).sum() >= _FEWEST_NUMBERS for row in values]
         self._widths.update(len(row) for row, data in zip(table, holds_data, strict=True) if data)
@@ -97,7 +95,7 @@ class RowParser:
 
     def _row(self, cells: list[str], numbers: np.ndarray) -> Row | None:
         columns = self._columns(len(cells))
-        if columns is None or fields.is_total(cells):
+        if columns is None:
             return None
         values = numbers[columns]
         if not self._started:
