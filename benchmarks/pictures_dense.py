@@ -26,14 +26,10 @@ def measure(pictures: np.ndarray, ratio: float, bits: int = dense.BITS) -> list[
 
 
 def stages(decoder: DenseDecoder) -> dict[str, Callable[[Tile], np.ndarray]]:
-    def closed_form(tile: Tile, prior: np.ndarray) -> np.ndarray:
-        operator = decoder.operator(tile)
-        return (prior + operator.estimate(tile.measured - operator.measure(prior)))[0] + tile.means
-
     nothing = np.zeros((1, 64, 64, 3), np.float32)
     return {
-        "closed form": lambda tile: closed_form(tile, nothing),
-        "closed form, latent search": lambda tile: closed_form(tile, decoder.prior(tile)),
+        "closed form": lambda tile: decoder.closed_form(tile, nothing),
+        "closed form, latent search": lambda tile: decoder.closed_form(tile, decoder.prior(tile)),
         "closed form, refiner": lambda tile: decoder.refine(tile, nothing),
         "`auto`": decoder.auto,
     }

@@ -23,6 +23,7 @@ _TRIAL_STEPS = 2
 _SEARCH_STEPS = 30
 _SEARCH_RATE = 0.1
 _MISFIT_SHARE = 0.15  # of a picture's variance, that G(z) is expected to miss
+_REFINER_SAY = (0.12, 0.36)  # unexplained shares at which it has none of the say, and all
 _MIN_SCORE = 2.5
 _MIN_EXPLAINED = 0.15
 
@@ -77,7 +78,15 @@ class DenseDecoder:
 
     def refine(self, tile: Tile, prior: np.ndarray) -> np.ndarray:
         inputs, contrast = refiner_inputs(self.operator(tile), tile.measured, tile.means, prior)
-        return (self._model.run("dense_refiner", inputs) * contrast)[0] + tile.means
+        refined = (self._model.run("dense_refiner", inputs) * contrast)[0] + tile.means
+        # A prior that leaves little unexplained has finer detail than the refiner knows to keep.
+        unexplained = np.linalg.norm(inputs["residual"]) / np.linalg.norm(inputs["measured"])
+        say = np.interp(unexplained, _REFINER_SAY, (0, 1)) if prior.any() else 1
+        return refined if say == 1 else say * refined + (1 - say) * self.closed_form(tile, prior)
+
+    def closed_form(self, tile: Tile, prior: np.ndarray) -> np.ndarray:
+        operator = self.operator(tile)
+        return (prior + operator.estimate(tile.measured - operator.measure(prior)))[0] + tile.means
 
     def prior(self, tile: Tile) -> np.ndarray:
         """G(z) less its means, or zeros if it fails to foretell rows that it was not fitted to.

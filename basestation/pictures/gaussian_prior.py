@@ -76,7 +76,7 @@ def refiner_inputs(
     `measured` is Φ(x − means), for x in [-1, 1]. `prior` is a guess at x − means, or zeros.
     """
     contrast = _rms(measured) / np.float32(np.sqrt(prior[0].size))
-    has_prior = prior.any(axis=(1, 2, 3))[:, None]
+    has_prior = np.count_nonzero(prior, axis=(1, 2, 3))[:, None] > 0
     residual = measured - operator.measure(prior) if has_prior.any() else measured
     noise = operator.noise_level(residual)
     context = [

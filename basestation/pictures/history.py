@@ -59,10 +59,10 @@ class History:
         compared = self.whole_bands()[:, :_MAX_COMPARED]
         compared[0, :_ALWAYS_COMPARED] = True
         variances = self.variances[-1, :, :_MAX_COMPARED]
-        chosen = np.nonzero(self.bands.spread(compared & np.isfinite(variances)))
-        scale = self.bands.spread(variances)[chosen]
-        values = self.values[:, *chosen] / np.sqrt(scale)
-        noise = self.noise[:, *chosen] / scale
+        planes, places = np.nonzero(self.bands.spread(compared & np.isfinite(variances)))
+        scale = self.bands.spread(variances)[planes, places]
+        values = self.values[:, planes, places] / np.sqrt(scale)
+        noise = self.noise[:, planes, places] / scale
         seen = (noise > 0).astype(np.float32)
         energy = np.maximum((values**2 - noise) @ seen.T, 1e-6)
         similarity = (values @ values.T / np.sqrt(energy * energy.T)).clip(-1, 1)

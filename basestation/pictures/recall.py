@@ -122,7 +122,9 @@ def _overlaps(
     bands = history.bands
     cells, counts, found = [], [], []
     for plane, band in np.argwhere(np.isfinite(deviations[-1])).tolist():
-        rows = slice(*bands.edges[band : band + 2], -(-bands.lengths[band] // _FITTED_ROWS))
+        rows = slice(
+            bands.edges[band], bands.edges[band + 1], -(-bands.lengths[band] // _FITTED_ROWS)
+        )
         scale = deviations[:, plane, band, None].astype(np.float32)
         values, noise = history.values[:, plane, rows] / scale, history.noise[:, plane, rows]
         seen = (noise > 0).astype(np.float32)
@@ -137,9 +139,9 @@ def _change(
     history: History, mean: np.ndarray, sources: np.ndarray, contrast: np.ndarray
 ) -> np.ndarray:
     whole = history.bands.spread(history.whole_bands())
-    chosen = np.nonzero(whole & (history.noise[-1] > 0))
-    weights = sources @ (history.noise[:-1, *chosen] > 0)
-    before = sources * contrast[-1] / contrast[:-1] @ history.values[:-1, *chosen]
+    planes, places = np.nonzero(whole & (history.noise[-1] > 0))
+    weights = sources @ (history.noise[:-1, planes, places] > 0)
+    before = sources * contrast[-1] / contrast[:-1] @ history.values[:-1, planes, places]
     change = np.zeros_like(mean)
-    change[chosen] = (mean[chosen] * weights - before) / (weights + 1e-9)
+    change[planes, places] = (mean[planes, places] * weights - before) / (weights + 1e-9)
     return change

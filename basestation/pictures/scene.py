@@ -81,7 +81,7 @@ def _within_limits(frames: tuple[Observation, ...], alike: np.ndarray) -> tuple[
     if len(frames) > MAX_FRAMES:
         lonely = np.flatnonzero(alike[:-4].sum(axis=1) == 1)
         same_view = np.flatnonzero(alike[-1])
-        crowded = same_view if len(same_view) > _FRAMES_OF_ONE_VIEW else []
+        crowded = same_view[:-_FRAMES_OF_ONE_VIEW]
         forgotten = [*lonely, *crowded, 0][0]
         frames = frames[:forgotten] + frames[forgotten + 1 :]
     while sum(len(frame.value) for frame in frames[1:]) > MAX_ROWS:

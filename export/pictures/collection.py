@@ -88,8 +88,8 @@ def vary(images: list[Image.Image], rng: np.random.Generator) -> np.ndarray:
     side = min(side, width, height)
     left, top = rng.uniform(0, width - side), rng.uniform(0, height - side)
     box = left, top, left + side, top + side
-    crops = np.stack([i.resize((TILE, TILE), Image.Resampling.LANCZOS, box) for i in images])
-    crops = np.rot90(crops[:, :: rng.choice([-1, 1])], rng.integers(4), axes=(1, 2))
+    crops = np.array([i.resize((TILE, TILE), Image.Resampling.LANCZOS, box) for i in images])
+    crops = np.rot90(crops[:, :: rng.choice([-1, 1])], int(rng.integers(4)), axes=(1, 2))
     if rng.random() < 0.4:
         crops = np.minimum(crops * np.exp(rng.normal(-0.1, 0.25) + rng.normal(0, 0.08, 3)), 255)
     return to_signed(crops)
@@ -98,7 +98,7 @@ def vary(images: list[Image.Image], rng: np.random.Generator) -> np.ndarray:
 def _is_time_lapse(images: list[Image.Image]) -> bool:
     if len(images) < MIN_PICTURES or len({image.size for image in images}) > 1:
         return False
-    thumbnails = np.stack([image.convert("L").resize((16, 16)) for image in images[:100]])
+    thumbnails = np.array([image.convert("L").resize((16, 16)) for image in images[:100]])
     edges = np.diff(thumbnails.astype(float)).reshape(len(thumbnails), -1)
     edges /= np.linalg.norm(edges, axis=1, keepdims=True) + 1e-9
     return bool(np.median((edges[1:] * edges[:-1]).sum(axis=1)) > 0.6)

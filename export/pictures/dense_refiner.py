@@ -16,6 +16,7 @@ STAGES = 4
 
 _BATCH = 12
 _CONTEXT = 8
+_BUMP_RADII = (4, 8, 15)
 _RATIOS = (10, 14, 20, 30, 50, 100, 200)
 _RATIO_SHARES = (0.2, 0.07, 0.25, 0.1, 0.2, 0.14, 0.04)
 
@@ -30,11 +31,18 @@ class DenseRefiner(keras.Model):
         self.unet = layers.build_unet(9, _CONTEXT + 1 + STAGES)
         # How much of the fitted noise level each step treats as noise, as a logarithm.
         self.caution = self.add_weight(shape=(STAGES + 1,), initializer="zeros")
+        # A tile is always 64×64 and its plant is often in the middle, so the U-Net is told where
+        # it is: its state starts as a learnt mix of bumps about the centre.
+        radii = np.hypot(*np.ogrid[-15.5:16, -15.5:16])[..., None]
+        self.bumps = 3 * np.exp(-((radii / _BUMP_RADII) ** 2), dtype=np.float32)
+        self.place = self.add_weight(
+            shape=(len(_BUMP_RADII), layers.WIDTHS[0]), initializer="zeros"
+        )
         self.built = True
 
     def call(self, inputs: dict[str, Any]) -> Any:
         prior, residual = inputs["prior"], inputs["residual"]
-        picture, state = prior, layers.empty_state(prior)
+        picture, state = prior, layers.empty_state(prior) + ops.matmul(self.bumps, self.place)
         for stage in range(STAGES):
             whitened = self._whitened_step(inputs, residual, stage)
             picture += layers.synthesise(whitened * self.deviations, self.dct, self.dct)
@@ -103,8 +111,8 @@ def _priors(pictures: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     own = spectrum.analyse(pictures)
     own /= (size := own.std(axis=(1, 2, 3), keepdims=True) + 1e-6)
     frequency = np.hypot(*np.ogrid[: dense.TILE, : dense.TILE])
-    reach = np.exp(rng.uniform(np.log(2), np.log(80), (count, 1, 1, 1)))
-    truth = rng.uniform(0.85, 1, reach.shape) / (1 + (frequency / reach) ** 2)
+    reach = np.exp(rng.uniform(np.log(3), np.log(200), (count, 1, 1, 1)))
+    truth = (1 - 0.15 * rng.random(reach.shape) ** 2) / (1 + (frequency / reach) ** 2)
     mixed = truth * own + np.sqrt(truth * (1 - truth)) * np.roll(own, 1, axis=0)
-    given = rng.random(reach.shape) < 0.13
+    given = rng.random(reach.shape) < 0.17
     return spectrum.synthesise((mixed * size * given).astype(np.float32))

@@ -40,18 +40,21 @@ def _levels() -> np.ndarray:
 
 
 @cache
-def _levels_end_to_end() -> tuple[np.ndarray, np.ndarray]:
-    """All quantisers on one axis, 32 apart, so that one search serves values of mixed width."""
-    rows = [_levels()[bits, : 2 << bits] + 32 * bits for bits in range(MAX_BITS + 1)]
+def _thresholds() -> tuple[np.ndarray, np.ndarray]:
+    """Where a value gets nearer to level i + 4 than to level i, and where each width's list starts.
+
+    The widths lie on one axis, 32 apart, so that one search serves values of mixed width.
+    """
+    levels = [_levels()[bits, : 2 << bits] for bits in range(MAX_BITS + 1)]
+    rows = [(row[:-4] + row[4:]) / 2 + 32 * bits for bits, row in enumerate(levels)]
     return np.concatenate(rows), np.cumsum([0, *map(len, rows)])
 
 
 def quantise(values: np.ndarray, bits: np.ndarray) -> np.ndarray:
     """The codes of least squared error. Both arguments are [streams, length]; 0 bits pads."""
-    axis, starts = _levels_end_to_end()
-    above = np.searchsorted(axis, np.clip(values, -15, 15) + 32 * bits) - starts[bits]
-    # The four levels around a value hold the nearest of each subset.
-    lowest = np.clip(above - 2, 0, np.maximum((2 << bits) - 4, 0))[..., None]
+    axis, starts = _thresholds()
+    # The four levels from `lowest` up hold the nearest of each subset.
+    lowest = (axis.searchsorted(values.clip(-15, 15) + 32 * bits) - starts[bits])[..., None]
     nearest = lowest + ((np.arange(4) - lowest) & 3)
     errors = (_levels()[bits[..., None], nearest] - values[..., None]) ** 2
     errors[bits == 0] = 0

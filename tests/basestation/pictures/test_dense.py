@@ -38,7 +38,7 @@ def test_the_refiner_beats_the_closed_form_with_any_seed(decoder, seed):
     picture = bed_picture()
     packets = measured(picture, 20, seed=seed)
     tile = read_tiles([parse(packet) for packet in packets])[0]
-    plain = to_bytes(decoder.dense.operator(tile).estimate(tile.measured)[0] + tile.means)
+    plain = to_bytes(decoder.dense.closed_form(tile, np.zeros((1, 64, 64, 3), np.float32)))
     assert psnr(picture, decoder.decode(packets).picture) > psnr(picture, plain) + 0.4
 
 
