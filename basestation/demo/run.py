@@ -11,6 +11,7 @@ from pathlib import Path
 from basestation.children import own_program, start_program
 from basestation.demo.comparison import results_of, write_comparison
 from basestation.demo.scenery import Scenery
+from basestation.kinds.capacitance.demo import prepare_demo, report_demo
 from basestation.local_station import LocalStation, end_program, node_line, wait_for
 from basestation.store.schema import QUEUED
 from node.errors import SparsefieldError
@@ -19,6 +20,7 @@ Nodes = Mapping[str, Sequence[object]]
 """Each node's options."""
 
 CAMERAS = {"dense": ("--ratio", 20), "shaped": ("--bytes", 222)}
+SOIL = "soil"
 DEFAULT_FRAMES = 48
 
 _LIVE_SECONDS = 5
@@ -38,10 +40,12 @@ def run_demo(out: Path, frames: int | None, pictures: Path | None, stop: threadi
                 scenery.grow(0.25 + 0.5 * frame / max(count, DEFAULT_FRAMES))
         out.mkdir(parents=True, exist_ok=True)
         cameras = {node: ("--camera", scenery.folder, *CAMERAS[node]) for node in CAMERAS}
-        with LocalStation(work / "station") as station:
+        soil, settings = prepare_demo(work / SOIL, SOIL, count)
+        (work / "station.toml").write_text(settings, encoding="utf-8")
+        with LocalStation(work / "station", "--config", work / "station.toml") as station:
             _say(f"The station's page is at {station.url} and its broker at {station.broker}")
             _say(f"Sending {len(scenery.originals)} pictures from each of {len(CAMERAS)} cameras")
-            if not _send_all(station, cameras, work, stop):
+            if not _send_all(station, {**cameras, SOIL: soil}, work, stop):
                 raise KeyboardInterrupt
             _report(station, scenery, out)
             if frames is None:
@@ -101,6 +105,7 @@ def _report(station: LocalStation, scenery: Scenery, out: Path) -> None:
         size = statistics.mean(result.bytes for result in results[node])
         quality = statistics.mean(result.psnr for result in results[node])
         _say(f"  {node} ({option} {value}): {size:.0f} bytes a picture, PSNR {quality:.1f} dB")
+    _say(f"  {SOIL} (--capacitance): {report_demo(out / SOIL)}")
     _say(f"Each original is beside its reconstructions in {out.resolve() / 'comparison'}")
 
 

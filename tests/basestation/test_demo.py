@@ -14,6 +14,10 @@ def test_the_demo_writes_each_original_beside_its_reconstructions(command, tmp_p
     assert [row["node"] for row in rows] == ["dense", "shaped"] * 3
     assert all(float(row["psnr_db"]) > 20 and int(row["bytes"]) < 700 for row in rows)
     assert Image.open(tmp_path / "comparison" / "000002.png").width > 3 * 64
+    with (tmp_path / "soil" / "summary.csv").open() as file:
+        water = [float(row["water_ml"]) for row in csv.DictReader(file)]
+    assert len(water) == 3 and water == sorted(water)
+    assert len(list((tmp_path / "soil").glob("*.png"))) == 3
 
 
 def test_a_broken_picture_is_named_and_the_others_shown(tmp_path, caplog):
