@@ -24,8 +24,9 @@ _SEARCH_STEPS = 30
 _SEARCH_RATE = 0.1
 _MISFIT_SHARE = 0.15  # of a picture's variance, that G(z) is expected to miss
 _REFINER_SAY = (0.12, 0.36)  # unexplained shares at which it has none of the say, and all
-_MIN_SCORE = 2.5
-_MIN_EXPLAINED = 0.15
+_CAUTION = 2  # the generator's latents are less Gaussian than its prior says
+_MIN_SCORE = 3.5
+_MIN_EXPLAINED = 0.2
 
 
 @dataclasses.dataclass(frozen=True)
@@ -100,7 +101,8 @@ class DenseDecoder:
         trial = self.operator(tile, fitted)
         plain = trial.estimate(tile.measured[:, :fitted])
         latent = self._model.run("encoder", {"picture": plain + tile.means})
-        latent, drawn = self._search(tile, trial.sensing, latent, _TRIAL_STEPS)
+        misfit = _MISFIT_SHARE * np.mean(tile.measured**2)
+        latent, drawn = self._search(tile, trial.sensing, latent, misfit, _TRIAL_STEPS)
         informed = drawn + trial.estimate(tile.measured[:, :fitted] - trial.measure(drawn))
         sensing = self.operator(tile).sensing
         test = slice(fitted, fitted + _TEST_ROWS)
@@ -109,16 +111,18 @@ class DenseDecoder:
         explained = 1 - np.sum((missed - foretold) ** 2) / (missed @ missed + 1e-9)
         if explained < max(_MIN_EXPLAINED, _MIN_SCORE**2 / (len(missed) + _MIN_SCORE**2)):
             return nothing
-        return self._search(tile, sensing[:_SEARCH_ROWS], latent, _SEARCH_STEPS)[1]
+        # The test rows say how closely G(z) can be expected to fit, and so when it overfits.
+        misfit = np.mean((missed - foretold) ** 2)
+        return self._search(tile, sensing[:_SEARCH_ROWS], latent, misfit, _SEARCH_STEPS)[1]
 
     def operator(self, tile: Tile, count: int | None = None) -> Operator:
         """For the first `count` rows that arrived, or for all of them."""
         return self._operators.get(tile.plan.seed, tile.plan.rows, tile.rows[:count])
 
     def _search(
-        self, tile: Tile, sensing: np.ndarray, latent: np.ndarray, steps: int
+        self, tile: Tile, sensing: np.ndarray, latent: np.ndarray, misfit: float, steps: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        weights = np.full(len(sensing), 1 / (_MISFIT_SHARE * np.mean(tile.measured**2) + 1e-3))
+        weights = np.full(len(sensing), 1 / (_CAUTION * misfit + 1e-3))
         objective = Objective(sensing, with_means(tile, sensing), weights, alpha=1, beta=0)
         latent = search(self._engine, objective, latent, steps, _SEARCH_RATE)
         drawn = self._engine.generate(latent)
