@@ -4,6 +4,7 @@ Run: python -m benchmarks.ect_quality ../shared/data/ect
 """
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from basestation.ect.sensor import PRESETS
 from basestation.ect.simulation import scene_pictures, simulate
 from basestation.ect.solver import METHODS, Solver
 from basestation.ect.tables import read_calibration, read_readings
-from benchmarks.ect_scenes import UNLIKE, error_of, print_row
+from benchmarks.ect_scenes import UNLIKE, error_of, faint_rod, print_row
 
 MOTIONS = ("rods", "discs", "stratified", "annular", "bubbles")
 STEPS = {
@@ -68,11 +69,12 @@ def beside_landweber(name, cases):
         print_row(name, label, baseline, ours, f"{ours / baseline:.2f}")
 
 
-def simulated(name, families, moments):
+def simulated(name, families, moments, noise=0.01):
     sensor = PRESETS[name]
     for family in families:
         readings, truth = simulate(sensor, scene_pictures(sensor, family, moments))
-        beside_landweber(name, {family.__name__: lambda s, r=readings, t=truth: error_of(s, r, t)})
+        measure = partial(error_of, readings=readings, truth=truth, noise=noise)
+        beside_landweber(name, {f"{family.__name__}, σ {noise}": measure})
 
 
 def main(data):
@@ -81,8 +83,10 @@ def main(data):
     for name in ("circle8", "circle12", "circle16"):
         beside_landweber(name, {"rod": lambda solver: score(solver, data, "rod")})
     simulated("soil12", [scenes.front, scenes.uniform], [(seed, 0) for seed in range(500, 540)])
-    for name in ("square12", "circle12"):
-        simulated(name, UNLIKE, [(seed, 0) for seed in range(500, 508)])
+    moments = [(seed, 0) for seed in range(500, 508)]
+    for name in ("square12", "circle12", "circle8"):
+        simulated(name, UNLIKE, moments)
+        simulated(name, [faint_rod], moments, noise=0)
 
 
 if __name__ == "__main__":

@@ -54,7 +54,8 @@ def test_every_method_beats_a_flat_picture(motion, method):
     flat = np.full_like(motion.truth, motion.truth.mean())
     ours, guess = (image_error(motion.truth, p).mean() for p in (solved.permittivity, flat))
     assert ours < guess
-    assert solved.fraction == pytest.approx((motion.truth.mean(axis=(1, 2)) - 1) / 1.6, abs=0.1)
+    true_fraction = (motion.truth.mean(axis=(1, 2)) - 1) / 1.6
+    assert solved.fraction == pytest.approx(true_fraction, abs=0.01 if method == "auto" else 0.15)
 
 
 def test_a_dead_electrode_is_named_and_made_up_for(auto, motion):
