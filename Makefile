@@ -9,7 +9,7 @@ demo: $(UV)
 	$(BIN)/sparsefield demo $(if $(PICTURES),--pictures "$(PICTURES)") $(if $(FRAMES),--frames $(FRAMES))
 
 test: lint
-	$(BIN)/pytest
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .

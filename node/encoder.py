@@ -33,7 +33,7 @@ class Encoder:
             raise SparsefieldError(
                 f"the picture is {picture.dtype} {picture.shape}, but must be uint8 {shape}"
             )
-        counter = frame % COUNTER_PERIOD
+        counter = int(frame) % COUNTER_PERIOD
         if sensing.ratio is None:
             return self._shaped(picture, Header(True, sensing.size, counter, self._count))
         return dense.encode(picture, counter, sensing.ratio, sensing.seed, sensing.packet)

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -43,10 +42,15 @@ def fit_picture(image: Image.Image, size: tuple[int, int]) -> np.ndarray:
     return np.asarray(ImageOps.fit(image, size, Image.Resampling.LANCZOS))
 
 
-def open_picture(source: Path | IO[bytes], at_least: int | None = None) -> Image.Image:
+def open_picture(source: Path, at_least: int | None = None) -> Image.Image:
     """Decode a picture, if quicker at a reduced scale whose sides are `at_least` long."""
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(source, formats=_FORMATS) as file:
+        # Given a path, Pillow maps an uncompressed TIFF into memory and then misreads its rotation.
+        with (
+            warnings.catch_warnings(action="ignore"),
+            source.open("rb") as stream,
+            Image.open(stream, formats=_FORMATS) as file,
+        ):
             if file.width * file.height > MAX_SOURCE_PIXELS:
                 raise Image.DecompressionBombError
             if at_least:

@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import operator
 import re
 from typing import Any
 
@@ -25,6 +26,11 @@ class Sensing:
     seed: int = 0
 
     def __post_init__(self) -> None:
+        # NumPy's integers, and a list for the size, are natural things to pass.
+        object.__setattr__(self, "size", tuple(map(operator.index, self.size)))
+        for name in ("bytes", "packet", "seed"):
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, operator.index(value))
         if self.ratio is not None and self.bytes is not None:
             raise SparsefieldError("give either ratio or bytes, not both")
         _check("ratio", self.ratio, limits.MIN_RATIO, limits.MAX_RATIO)

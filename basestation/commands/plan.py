@@ -75,11 +75,12 @@ def run(args: argparse.Namespace) -> None:
     write_contact_sheet(pictures, options, args.out / "contact-sheet.png")
     write_plot(options, link, args.out / "quality.png")
     print(f"{len(pictures)} pictures at {size[0]}x{size[1]}; {link}")
-    print(" bytes  packets  airtime s  pictures a day  mean dB  worst dB")
+    print(" bytes  packets  airtime s  pictures a day  arriving  mean dB  worst dB")
     for option in options:
         print(
             f"{option.sensing.budget:6} {option.packets:8} {option.airtime:10.2f}"
-            f" {option.pictures_a_day:15.1f} {option.mean_psnr:8.1f} {option.worst_psnr:9.1f}"
+            f" {option.pictures_a_day:15.1f} {option.arriving_a_day:9.1f}"
+            f" {option.mean_psnr:8.1f} {option.worst_psnr:9.1f}"
         )
     flags = f"--size {size[0]}x{size[1]} --packet {rate.payload}"
     flags += f" --expect-loss {args.loss:g}" * (args.loss > 0) + " --stills" * args.stills

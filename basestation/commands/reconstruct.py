@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
     scene, done, unused = None, 0, 0
     with logging_redirect_tqdm():
         for number, paths in tqdm(frames.items(), unit="frame", disable=None, leave=False):
-            packets = _read_frame(paths)
+            packets = _read_frame(number, paths)
             unused += len(paths) - len(packets)
             if packets:
                 result = decoder.decode(packets, args.method, scene)
@@ -54,9 +54,10 @@ def run(args: argparse.Namespace) -> None:
         raise SparsefieldError(f"{unused} packet files could not be used")
 
 
-def _read_frame(paths: list[Path]) -> list[bytes]:
+def _read_frame(number: int, paths: list[Path]) -> list[bytes]:
     """The packets that are sound and agree with one another. The others are named."""
     from node.packet import MAX_PACKET_BYTES, one_frame, parse
+    from node.packets.header import COUNTER_PERIOD
 
     contents, parsed = {}, {}
     for path in paths:
@@ -66,7 +67,8 @@ def _read_frame(paths: list[Path]) -> list[bytes]:
             parsed[path] = parse(contents[path])
         except (OSError, PacketError) as error:
             log.error("%s: not a usable packet: %s", path, error)
-    frame = one_frame(parsed.values())
+    # The first frame wins a tie, so put first the packets whose counter fits the file's name.
+    frame = one_frame(sorted(parsed.values(), key=lambda p: p.counter != number % COUNTER_PERIOD))
     kept = {contents[path] for path, packet in parsed.items() if packet in frame}
     for path in parsed:
         if contents[path] not in kept:

@@ -59,7 +59,7 @@ class Decoder:
         """Any of one frame's packets will do, in any order and with duplicates."""
         if method not in METHODS:
             raise SparsefieldError(f"method is {method!r}, but must be auto or engecs")
-        distinct = set(packets)
+        distinct = set(map(bytes, packets))
         frame = one_frame(map(parse, distinct))
         if not frame or len(frame) < len(distinct):
             raise PacketError("give one or more packets, all of one frame")

@@ -23,9 +23,10 @@ def over_link(
     sensing: Sensing,
     loss: float = 0,
     method: str = "auto",
+    rng: np.random.Generator | None = None,
 ) -> Iterator[Delivery]:
     """Each frame of which anything arrives, when packets are lost at random with odds `loss`."""
-    encoder, scene, rng = Encoder(sensing), None, np.random.default_rng(0)
+    encoder, scene, rng = Encoder(sensing), None, rng or np.random.default_rng(0)
     for frame, original in enumerate(pictures):
         if packets := [p for p in encoder.encode(original, frame) if rng.random() >= loss]:
             result = decoder.decode(packets, method, scene)

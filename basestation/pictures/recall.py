@@ -17,6 +17,8 @@ _KERNELS = ((1, np.inf), (1, 30), (1, 8), (1, 2), (3, np.inf), (9, np.inf))
 _FITTED_ROWS = 1024
 _POOLING = 0.2  # the weight of the next band's evidence
 _DOUBT = 0.9
+_GAIN_SLACK = 1.3
+_FALL_GROWTH = 4  # blur takes more from each band than from the one before
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Posterior:
     """[3, bands]: the variance before any measurement, NaN where unknown."""
     change: np.ndarray
     """The coarse bands now, less what they were when the remembered detail was measured."""
+    expected: np.ndarray
+    """What the earlier frames alone foretold."""
     remembered: float = 0.0
     """The share of the coefficients' detail that comes from earlier frames."""
 
@@ -40,7 +44,7 @@ def alone(history: History) -> Posterior:
     prior = history.bands.spread(np.nan_to_num(variances, nan=1))
     trust = (noise > 0) * prior / (prior + noise)
     mean = trust * history.values[-1]
-    return Posterior(mean, (1 - trust) * prior, variances, np.zeros_like(mean))
+    return Posterior(mean, (1 - trust) * prior, variances, 0 * mean, 0 * mean)
 
 
 def recall(history: History, similarity: np.ndarray, contrast: np.ndarray) -> Posterior:
@@ -49,31 +53,42 @@ def recall(history: History, similarity: np.ndarray, contrast: np.ndarray) -> Po
 
     bands, frames = history.bands, len(similarity)
     deviations = _deviations(history.variances, similarity, contrast)
-    mean, error = np.zeros((2, *history.values.shape[1:]), np.float32)
+    mean, error, expected = np.zeros((3, *history.values.shape[1:]), np.float32)
     sources = np.zeros(frames)
     for (plane, band), correlation in _correlations(history, deviations, similarity).items():
         rows = slice(*bands.edges[band : band + 2])
         scale = deviations[:, plane, band]
-        mean[plane, rows], error[plane, rows], weights = krige(
-            correlation * np.outer(scale, scale),
-            np.argsort(-correlation[-1]),
-            np.ascontiguousarray(history.values[:, plane, rows]),
-            np.ascontiguousarray(history.noise[:, plane, rows]),
-        )
+        covariance, order = correlation * np.outer(scale, scale), np.argsort(-correlation[-1])
+        series = history.values[:, plane, rows].copy(), history.noise[:, plane, rows].copy()
+        mean[plane, rows], error[plane, rows], weights = krige(covariance, order, *series)
+        expected[plane, rows] = krige(covariance, order[order < frames - 1], *series)[0]
         sources += np.maximum(weights, 0) * bands.lengths[band] * scale[-1]
     variances = deviations[-1] ** 2
     error = np.where(error > 0, error, bands.spread(np.nan_to_num(variances, nan=1)))
     change = _change(history, mean, sources[:-1], contrast)
-    return Posterior(mean, error, variances, change, sources[:-1].sum() / (sources.sum() + 1e-9))
+    return Posterior(
+        mean, error, variances, change, expected, sources[:-1].sum() / (sources.sum() + 1e-9)
+    )
 
 
 def _deviations(variances: np.ndarray, similarity: np.ndarray, contrast: np.ndarray) -> np.ndarray:
-    """Gains come in 3 dB steps, too coarse to scale by, so like frames pool theirs."""
+    """Gains come in 3 dB steps, too coarse to scale by, so like frames pool theirs.
+
+    A frame's own gains still bound the result: fog or a switch to grey shows only in them.
+    """
     shape = np.log(variances.reshape(len(contrast), -1) / contrast[:, None] ** 2)
     weights = np.maximum(similarity, 0.01) ** 8
     with np.errstate(invalid="ignore"):
         pooled = weights @ np.nan_to_num(shape) / (weights @ np.isfinite(shape))
-    return (np.exp(pooled / 2) * contrast[:, None]).reshape(variances.shape)
+    usual = (np.exp(pooled) * contrast[:, None] ** 2).reshape(variances.shape)
+    described = np.isfinite(variances)
+    # A band is left out when it is weaker than all that were sent.
+    weakest = np.nanmin(variances, axis=(1, 2), keepdims=True, initial=np.inf)
+    fall = np.fmin(1, _GAIN_SLACK * np.where(described, variances, weakest) / usual)
+    for band in range(1, fall.shape[2]):
+        carried = np.minimum(fall[..., band], fall[..., band - 1] ** _FALL_GROWTH)
+        fall[..., band] = np.where(described[..., band], fall[..., band], carried)
+    return np.sqrt(np.fmax(usual * np.maximum(fall, 1e-6), variances / _GAIN_SLACK))
 
 
 def _correlations(

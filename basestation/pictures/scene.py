@@ -40,7 +40,7 @@ class Scene:
         if alike.sum() > 1:
             among = similarity[np.ix_(alike, alike)]
             posterior = recall.recall(history.pick(alike), among, contrast[alike])
-            posterior = forget_changed(posterior, recall.alone(history).mean, bands)
+            posterior = forget_changed(posterior, recall.alone(history), bands)
         else:
             posterior = recall.alone(History.stack(bands, [present]))
         return posterior, Scene(self.size, _within_limits(frames, similarity > _ALIKE))

@@ -19,22 +19,19 @@ def write_contact_sheet(
     pictures: Sequence[np.ndarray], options: Sequence[Option], path: Path
 ) -> None:
     """Originals on the left, and a column for each budget."""
-    columns = [{got.frame: got for got in option.deliveries} for option in options]
-    arrivals = np.array([sum(frame in c for c in columns) for frame in range(len(pictures))])
-    fullest = np.flatnonzero(arrivals == arrivals.max())
-    frames = np.unique(fullest[np.linspace(0, len(fullest) - 1, _ROWS, dtype=int)])
+    rows = np.unique(np.linspace(0, len(options[0].deliveries) - 1, _ROWS, dtype=int))
     height, width, _ = pictures[0].shape
     cell = max(width, _CELL_WIDTH), height * max(width, _CELL_WIDTH) // width
     across, down = cell[0] + _GAP, cell[1] + _GAP
-    sheet = Image.new("RGB", (across * (len(options) + 1), _CAPTION + down * len(frames)), "white")
+    sheet = Image.new("RGB", (across * (len(options) + 1), _CAPTION + down * len(rows)), "white")
     pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(14)
-    titles = [f"{o.sensing.budget} bytes\n{o.pictures_a_day:.0f} a day" for o in options]
+    titles = [f"{o.sensing.budget} bytes\n{o.arriving_a_day:.0f} a day" for o in options]
     for column, title in enumerate(["original", *titles]):
         pen.text((column * across + 2, 2), title, "black", font)
-    for row, frame in enumerate(frames):
-        shown = [(pictures[frame], "")]
-        for got in (column.get(frame) for column in columns):
-            shown.append((got.picture, f"{got.psnr:.1f} dB") if got else (0 * shown[0][0], "lost"))
+    for row, place in enumerate(rows):
+        deliveries = [option.deliveries[place] for option in options]
+        shown = [(pictures[deliveries[0].frame], "")]
+        shown += [(got.picture, f"{got.psnr:.1f} dB") for got in deliveries]
         for column, (picture, label) in enumerate(shown):
             left, top = column * across, _CAPTION + row * down
             sheet.paste(Image.fromarray(picture).resize(cell), (left, top))
@@ -49,7 +46,7 @@ def write_plot(options: Sequence[Option], title: str, path: Path) -> None:
     axes.plot(budgets, [option.mean_psnr for option in options], "o-", label="mean")
     axes.plot(budgets, [option.worst_psnr for option in options], ".--", label="worst frame")
     axes.set(xscale="log", xlabel="bytes a picture, and pictures a day", ylabel="PSNR (dB)")
-    axes.set_xticks(budgets, [f"{o.sensing.budget}\n{o.pictures_a_day:.0f}/day" for o in options])
+    axes.set_xticks(budgets, [f"{o.sensing.budget}\n{o.arriving_a_day:.0f}/day" for o in options])
     axes.minorticks_off()
     axes.set_title(title)
     axes.grid(alpha=0.3)

@@ -23,17 +23,21 @@ class Option:
     airtime: float
     """Seconds a picture."""
     pictures_a_day: float
-    """How many can be sent. Fewer arrive on a lossy link."""
+    """How many can be sent."""
     deliveries: list[Delivery]
     """The frames that are scored."""
 
     @property
+    def arriving_a_day(self) -> float:
+        return self.pictures_a_day * (1 - self.sensing.expect_loss**self.packets)
+
+    @property
     def mean_psnr(self) -> float:
-        return float(np.mean([delivery.psnr for delivery in self.deliveries] or [np.nan]))
+        return float(np.mean([delivery.psnr for delivery in self.deliveries]))
 
     @property
     def worst_psnr(self) -> float:
-        return min((delivery.psnr for delivery in self.deliveries), default=np.nan)
+        return min(delivery.psnr for delivery in self.deliveries)
 
 
 def usual_budgets(payload: int) -> list[int]:
@@ -52,6 +56,11 @@ def try_option(
     airtime = count * rate.airtime(length)
     # A season has far more settled frames than first ones, so those are left out of the score.
     first = 0 if sensing.stills else min(_SETTLING_FRAMES, len(pictures) // 2)
-    arrived = over_link(decoder, pictures, sensing, sensing.expect_loss)
-    deliveries = [delivery for delivery in arrived if delivery.frame >= first]
+    # The link is run again until every picture has arrived, so all budgets score the same ones.
+    scored: dict[int, Delivery] = {}
+    rng = np.random.default_rng(0)
+    while len(scored) < len(pictures) - first:
+        arrived = over_link(decoder, pictures, sensing, sensing.expect_loss, rng=rng)
+        scored = {got.frame: got for got in arrived if got.frame >= first} | scored
+    deliveries = [scored[frame] for frame in sorted(scored)]
     return Option(sensing, count, airtime, allowance / airtime, deliveries)

@@ -34,18 +34,20 @@ def run(args: argparse.Namespace) -> None:
     encoder = Encoder(sensing)
     done = sent = 0
     for frame, path in enumerate(paths):
+        # An earlier frame of this number would mix with this one, or pass for it if it fails.
+        for file in earlier.pop(frame, []):
+            file.unlink()
         try:
             picture = load_picture(path, sensing.size)
         except SparsefieldError as error:
             log.error("%s", error)
             continue
         packets = encoder.encode(picture, frame)
-        # An earlier frame of this number may have had more packets, which would now mix in.
-        for file in earlier.get(frame, []):
-            file.unlink()
         for index, packet in enumerate(packets):
             sent += (args.out / packet_name(frame, index)).write_bytes(packet)
         done += 1
+    if earlier:
+        log.warning("%s also holds %d frames of an earlier run", args.out, len(earlier))
     if done:
         print(f"{done} frames of {sent / done:.0f} bytes each are in {args.out}")
     if done < len(paths):

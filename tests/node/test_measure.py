@@ -59,6 +59,13 @@ def test_exif_rotation_is_applied(tmp_path, name):
     assert np.abs(saved(sideways, tmp_path / name, exif=exif, **CLEAR) - bed_picture()).mean() < 4
 
 
+@pytest.mark.parametrize("mode", ["L", "RGBA", "CMYK"])
+def test_a_rotated_oblong_tiff_is_upright(tmp_path, mode):
+    upright = Image.fromarray(bed_picture(size=(64, 96))).convert(mode)
+    upright.rotate(90, expand=True).save(tmp_path / "a.tif", tiffinfo={0x0112: 6})
+    assert (load_picture(tmp_path / "a.tif", (64, 96)) == upright.convert("RGB")).all()
+
+
 def test_a_wide_picture_is_cropped_about_its_centre(tmp_path):
     wide = np.pad(bed_picture(), [(0, 0), (20, 20), (0, 0)])
     assert (saved(Image.fromarray(wide), tmp_path / "a.png") == bed_picture()).all()

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image, ImageFilter
 
 from basestation.pictures import Scene
 from basestation.pictures.kriging import krige
@@ -133,9 +134,11 @@ def test_unrelated_frames_come_out_no_worse_as_a_time_lapse(decoder, shared_data
         lambda picture: np.roll(picture, 11, axis=0),
         lambda picture: picture // 12,
         lambda picture: picture[..., ::-1],
+        lambda picture: np.asarray(Image.fromarray(picture).filter(ImageFilter.GaussianBlur(2))),
+        lambda picture: picture[..., [1, 1, 1]],
         lambda _: unrelated(3),
     ],
-    ids=["nudged", "shifted", "moved", "dusk", "other light", "another scene"],
+    ids=["nudged", "shifted", "moved", "dusk", "other light", "fog", "infrared", "another scene"],
 )
 def test_after_a_change_the_picture_is_no_worse_than_alone(decoder, change):
     camera = Camera(decoder, time_lapse(16))
@@ -151,6 +154,17 @@ def test_a_removed_plant_leaves_no_ghost(decoder):
         picture, alone = camera.send(cleared), camera.last_alone()
         assert psnr(cleared, picture) > psnr(cleared, alone)
         assert psnr(cleared[plot], picture[plot]) > psnr(cleared[plot], alone[plot]) - 0.5
+
+
+@pytest.mark.parametrize("side", [6, 12])
+def test_a_small_thing_taken_away_is_gone_at_once(decoder, side):
+    pictures, spot = time_lapse(18), np.s_[28 : 28 + side, 26 : 26 + side]
+    for picture in pictures[:14]:
+        picture[spot] = (40, 200, 40)
+    camera = Camera(decoder, pictures[:14])
+    for picture in pictures[14:]:
+        left = camera.send(picture)[spot][..., 1].mean() - picture[spot][..., 1].mean()
+        assert abs(left) < 20  # of about 130
 
 
 @pytest.mark.parametrize("night", ["black", "noise", "lamp"])
