@@ -26,18 +26,26 @@ def score(decoder: Decoder, pictures: np.ndarray) -> dict[str, float]:
 
 
 def generator_helps_shaped(decoder: Decoder, pictures: np.ndarray) -> bool:
-    """Whether the latent search improves shaped frames that have no memory to draw on."""
-    means = []
+    """Whether the latent search improves three in four of the frames that have no memory.
+
+    A gain in the mean is not enough: it can come from a few cameras that the generator has seen.
+    """
+    runs = []
     for decoder.shaped.uses_generator in (False, True):
         cases = [Sensing(bytes=budget, stills=True) for budget in _BUDGETS]
-        means.append(np.mean([_mean_psnr(decoder, pictures, sensing) for sensing in cases]))
-    return bool(means[1] > means[0] + _WORTH_THE_TIME)
+        runs.append(np.mean([_scores(decoder, pictures, sensing) for sensing in cases], axis=0))
+    return bool(np.percentile(runs[1] - runs[0], 25) > _WORTH_THE_TIME)
 
 
 def _mean_psnr(
     decoder: Decoder, pictures: np.ndarray, sensing: Sensing, method: str = "auto"
 ) -> float:
+    return round(float(np.mean(_scores(decoder, pictures, sensing, method))), 2)
+
+
+def _scores(
+    decoder: Decoder, pictures: np.ndarray, sensing: Sensing, method: str = "auto"
+) -> list[float]:
     count = min(len(pictures), _ENGECS_PICTURES if method == "engecs" else _PICTURES)
     chosen = pictures[np.linspace(0, len(pictures) - 1, count, dtype=int)]
-    scores = [got.psnr for got in over_link(decoder, chosen, sensing, method=method)]
-    return round(float(np.mean(scores)), 2)
+    return [got.psnr for got in over_link(decoder, chosen, sensing, method=method)]
