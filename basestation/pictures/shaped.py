@@ -16,11 +16,20 @@ from node.packet import Packet
 from node.packets.shaped_plan import ShapedPlan
 from node.sensing.bands import bands_for
 
+_WORTH_REMEMBERING = 0.87  # of the error expected alone: a gain of 1.2 dB
+
 
 def observe(packets: Sequence[Packet], scene: Scene) -> tuple[LinearEstimate, Scene]:
     """A frame's linear estimate, and the scene after it."""
-    posterior, scene = scene.observe(Observation.read(packets))
-    return _estimate(packets[0], posterior), scene
+    first, present = packets[0], Observation.read(packets)
+    posterior, after = scene.observe(present)
+    estimate = _estimate(first, posterior)
+    if estimate.remembered and _plan(first).schedule == 0:
+        # The node saw a change. What little memory may then add, it costs the refiner again.
+        alone = _estimate(first, Scene(scene.size).observe(present)[0])
+        if estimate.error > _WORTH_REMEMBERING * alone.error:
+            return alone, after
+    return estimate, after
 
 
 class ShapedDecoder:
@@ -50,8 +59,12 @@ class ShapedDecoder:
         return estimate.picture + estimate.error * error[0, :height, :width]
 
 
+def _plan(packet: Packet) -> ShapedPlan:
+    assert isinstance(packet.plan, ShapedPlan)
+    return packet.plan
+
+
 def _estimate(packet: Packet, posterior: Posterior) -> LinearEstimate:
-    plan = packet.plan
-    assert isinstance(plan, ShapedPlan)
+    plan = _plan(packet)
     mean_colour = to_signed(plan.mean_colour)
     return linear_estimate(posterior, bands_for(packet.size), plan.axes, mean_colour)
