@@ -16,7 +16,7 @@ from node.packet import Packet
 from node.packets.shaped_plan import ShapedPlan
 from node.sensing.bands import bands_for
 
-_WORTH_REMEMBERING = 0.87  # of the error expected alone: a gain of 1.2 dB
+_WORTH_REMEMBERING = 0.8  # of the error expected alone: a gain of 1.9 dB
 
 
 def observe(packets: Sequence[Packet], scene: Scene) -> tuple[LinearEstimate, Scene]:
