@@ -175,7 +175,8 @@ def test_the_day_is_remembered_through_a_long_night(decoder, night):
         dark += unrelated(7) // 4 * (night == "lamp")
         assert psnr(dark, camera.send(dark)) > 30
     day = bed_picture()
-    assert psnr(day, camera.send(day)) > psnr(day, camera.last_alone()) + 1.5
+    assert psnr(day, camera.send(day)) >= psnr(day, camera.last_alone())
+    assert psnr(day, camera.send(day)) > Camera(decoder, [day, day]).scores[1] + 1
     assert len(camera.scene.frames) <= MAX_FRAMES
 
 
