@@ -18,6 +18,7 @@ from basestation.ingest.timing import EARLIEST
 from basestation.kinds import pictures
 from basestation.pictures import Decoder
 from basestation.pictures.quality import psnr
+from basestation.runtime import CUDA
 from node.encoder import Encoder
 from node.errors import SparsefieldError
 from node.pictures import fit_picture
@@ -113,12 +114,9 @@ class _Trial:
     def on_cuda(self) -> str:
         import onnxruntime
 
-        if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
+        if CUDA not in onnxruntime.get_available_providers():
             raise _NotHereError("the gpu extra is not installed")
-        decoder = Decoder(self._model, device="cuda")
-        if "CUDA" not in decoder.provider:
-            raise SparsefieldError(f"it would not load; {decoder.provider} ran instead")
-        return self._compare(decoder)
+        return self._compare(Decoder(self._model, device="cuda"))
 
     def on_tensorflow(self) -> str:
         if importlib.util.find_spec("tensorflow") is None:

@@ -28,12 +28,15 @@ class Scene:
     size: tuple[int, int]
     frames: tuple[Observation, ...] = ()
 
+    def without_memory(self, present: Observation) -> recall.Posterior:
+        return recall.alone(History.stack(bands_for(self.size), [present]))
+
     def observe(self, present: Observation) -> tuple[recall.Posterior, "Scene"]:
         """The present picture, helped only by frames that look like it, and the scene after it."""
         bands = bands_for(self.size)
         frames = (*self.frames, present)
         if not len(present.value):
-            return recall.alone(History.stack(bands, [present])), self
+            return self.without_memory(present), self
         history = History.stack(bands, frames)
         similarity, contrast = history.compare()
         alike = similarity[-1] > _ALIKE
@@ -42,7 +45,7 @@ class Scene:
             posterior = recall.recall(history.pick(alike), among, contrast[alike])
             posterior = forget_changed(posterior, recall.alone(history), bands)
         else:
-            posterior = recall.alone(History.stack(bands, [present]))
+            posterior = self.without_memory(present)
         return posterior, Scene(self.size, _within_limits(frames, similarity > _ALIKE))
 
     def to_bytes(self) -> bytes:

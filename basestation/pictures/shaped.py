@@ -26,7 +26,7 @@ def observe(packets: Sequence[Packet], scene: Scene) -> tuple[LinearEstimate, Sc
     estimate = _estimate(first, posterior)
     if estimate.remembered and _plan(first).schedule == 0:
         # The node saw a change. What little memory may then add, it costs the refiner again.
-        alone = _estimate(first, Scene(scene.size).observe(present)[0])
+        alone = _estimate(first, scene.without_memory(present))
         if estimate.error > _WORTH_REMEMBERING * alone.error:
             return alone, after
     return estimate, after

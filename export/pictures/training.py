@@ -12,7 +12,6 @@ import numpy as np
 
 from basestation.pictures import Decoder
 from basestation.pictures.model import FORMAT, MANIFEST, Model
-from basestation.pictures.quality import to_signed
 from export.pictures import enge_csnet, validation
 from export.pictures.collection import Collection
 from export.pictures.dense_refiner import DenseBatches, fit_spectrum
@@ -49,7 +48,7 @@ def train(pictures: Collection, out: Path, start: Path | None, minutes: Sequence
     tests = held_out.fitted()
     before = validation.score(Decoder(start), tests) if start else {}
     (out / MANIFEST).unlink(missing_ok=True)  # A half-written model must not load.
-    networks.save(out, to_signed(pictures.fitted()[:2]))
+    networks.save(out, pictures.draw(np.random.default_rng(0), 2, varied=False))
     manifest: dict[str, Any] = {
         "format": FORMAT,
         "version": _digest([path.read_bytes() for path in sorted(out.glob("weights/*.npz"))]),
