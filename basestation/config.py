@@ -5,8 +5,11 @@ import os
 from pathlib import Path
 from typing import Any
 
+from basestation.alerts.settings import AlertSettings
+from basestation.home_assistant.settings import HomeAssistantSettings
 from basestation.kinds import KINDS
 from basestation.kinds.base import Kind
+from basestation.trial import LABEL_TABLES, Trial, read_trial
 from node.errors import SparsefieldError
 from node.secret_files import check_private
 from node.toml_settings import as_table, build, check_keys, check_range, merge, read_toml
@@ -14,6 +17,7 @@ from node.transport.link import BrokerSettings, is_loopback
 from node.transport.topics import check_name
 
 _MIN_PASSWORD = 8
+_SECRET_KEYS = {"password", "notify"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -70,6 +74,8 @@ class StationSettings:
     http: Http = dataclasses.field(default_factory=Http)
     limits: Limits = dataclasses.field(default_factory=Limits)
     retention: Retention = dataclasses.field(default_factory=Retention)
+    alerts: AlertSettings = dataclasses.field(default_factory=AlertSettings)
+    home_assistant: HomeAssistantSettings | None = None
 
     def __post_init__(self) -> None:
         check_range("mqtt_port", self.mqtt_port, 1, 65535)
@@ -81,6 +87,7 @@ class Config:
     station: StationSettings
     by_kind: dict[tuple[str | None, str], Any]
     """By node and name of kind. The node None stands for all that have no table of their own."""
+    trial: Trial
 
     def settings_for(self, node: str, kind: Kind) -> Any:
         return self.by_kind.get((node, kind.name), self.by_kind[None, kind.name])
@@ -98,17 +105,24 @@ def load_config(path: Path | None, overrides: dict[str, Any] | None = None) -> C
         return _build(merge({}, overrides or {}), Path())
     table = read_toml(path)
     try:
-        if any("password" in part for part in table.values() if isinstance(part, dict)):
+        if _holds_secret(table):
             check_private(path)
         return _build(merge(table, overrides or {}), path.parent)
     except SparsefieldError as error:
         raise SparsefieldError(f"{path}: {error}") from None
 
 
+def _holds_secret(table: Any) -> bool:
+    if isinstance(table, dict):
+        own = [value for key, value in table.items() if key != "nodes"]
+        return not _SECRET_KEYS.isdisjoint(table) or any(map(_holds_secret, own))
+    return isinstance(table, list) and any(map(_holds_secret, table))
+
+
 def _build(table: dict[str, Any], folder: Path) -> Config:
     own = [field.name for field in dataclasses.fields(StationSettings)]
     kinds = {kind.name: kind for kind in KINDS.values()}
-    check_keys(table, [*own, *kinds, "nodes"])
+    check_keys(table, [*own, *kinds, "nodes", "timezone"])
     station = build(StationSettings, {key: table[key] for key in own if key in table}, folder)
     by_kind: dict[tuple[str | None, str], Any] = {
         (None, name): build(kind.settings, table.get(name, {}), folder, name)
@@ -116,9 +130,9 @@ def _build(table: dict[str, Any], folder: Path) -> Config:
     }
     for node, tables in as_table(table.get("nodes", {}), "nodes").items():
         check_name(node)
-        check_keys(tables, kinds, f"nodes.{node}")
-        for name, changes in tables.items():
+        check_keys(tables, [*kinds, *LABEL_TABLES], f"nodes.{node}")
+        for name in kinds.keys() & tables:
             where = f"nodes.{node}.{name}"
-            merged = merge(table.get(name, {}), as_table(changes, where))
+            merged = merge(table.get(name, {}), as_table(tables[name], where))
             by_kind[node, name] = build(kinds[name].settings, merged, folder, where)
-    return Config(station, by_kind)
+    return Config(station, by_kind, read_trial(table))

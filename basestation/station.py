@@ -7,6 +7,7 @@ import sqlite3
 import threading
 import time
 
+from basestation.attendants import start_attendants
 from basestation.broker.embedded import EmbeddedBroker
 from basestation.config import Config
 from basestation.data_folder import open_store, store_path
@@ -15,6 +16,7 @@ from basestation.ingest.mqtt import MqttIntake
 from basestation.ingest.timing import EARLIEST
 from basestation.store import queue
 from basestation.store.retention import trim
+from basestation.trial import save_trial
 from basestation.vitals import Vitals
 from basestation.web.app import make_app
 from basestation.web.server import WebServer
@@ -48,6 +50,7 @@ class Station:
         parts.enter_context(hold_folder(config.data, "station"))
         self._db = parts.enter_context(open_store(config.data, create=True))
         queue.retry_failed(self._db)
+        save_trial(self._db, config.trial)
 
         web = WebServer(make_app(store, config, vitals), settings.http)
         parts.callback(web.close)
@@ -69,7 +72,8 @@ class Station:
 
         vitals.watch(self._broker_problem)
         web.start()
-        self._threads = [inbox, web, *self._pool.threads]
+        attendants = start_attendants(config, vitals, self._link, parts)
+        self._threads = [inbox, web, *self._pool.threads, *attendants]
         log.info("page at %s, nodes at %s, data in %s", settings.http.url, broker.url, config.data)
 
     def tend(self) -> None:

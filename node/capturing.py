@@ -3,9 +3,11 @@
 import contextlib
 import logging
 import threading
+from collections.abc import Callable
 
 from node.config import NodeConfig
 from node.service import SparingLog
+from node.settings import Sensing
 from node.sources.base import Capture
 from node.transport.clock import Moment
 from node.transport.spool import Spool, SpoolError
@@ -25,10 +27,12 @@ class Capturing(threading.Thread):
         once: bool,
         stop: threading.Event,
         added: threading.Event,
+        fit: Callable[[Sensing], Sensing] = lambda sensing: sensing,
     ) -> None:
         super().__init__(daemon=True)
         self.once, self.stop = once, stop
         self.finished = False
+        self._fit = fit
         self.error: Exception | None = None
         self.last_failure: str | None = None
         self._config, self._spool, self._added = config, spool, added
@@ -50,6 +54,9 @@ class Capturing(threading.Thread):
 
     def sequence(self) -> int:
         return self._spool.counters().sequence
+
+    def fit(self, sensing: Sensing) -> Sensing:
+        return self._fit(sensing)
 
     def failed(self, reason: str, count: int = 1) -> None:
         self.last_failure = reason

@@ -9,10 +9,11 @@ import numpy as np
 from node.bits import BitReader
 from node.errors import PacketError
 from node.limits import MAX_FRAME_BYTES, MAX_FRAME_PACKETS, MAX_PACKET_BYTES
-from node.packets import dense
+from node.packets import dense, trailer
 from node.packets.dense import DensePlan
-from node.packets.header import Header, payload_bits, unseal
+from node.packets.header import WITH_TRAILER, Header, payload_bits, unseal
 from node.packets.shaped_plan import ShapedPlan
+from node.packets.trailer import CropReport
 
 __all__ = ["MAX_FRAME_PACKETS", "MAX_PACKET_BYTES", "Packet", "one_frame", "parse"]
 
@@ -23,6 +24,8 @@ class Packet:
     plan: DensePlan | ShapedPlan
     payload: np.ndarray
     length: int
+    """In bytes, without a trailer."""
+    crop: CropReport | None = None
 
     @property
     def counter(self) -> int:
@@ -52,17 +55,20 @@ class Packet:
 def parse(data: bytes) -> Packet:
     """Read and check one packet. Raises only `PacketError`, whatever the bytes."""
     body = unseal(data)
-    reader = BitReader(body)
+    crop = None
+    if body[0] >> 5 == WITH_TRAILER:
+        body, crop = trailer.detach(body, Header.read(BitReader(body)))
+    reader, length = BitReader(body), len(body) + 1
     header = Header.read(reader)
     if header.shaped:
         if header.count * len(data) > MAX_FRAME_BYTES:
             raise PacketError(f"it declares a frame of more than {MAX_FRAME_BYTES} bytes")
-        shaped = ShapedPlan.read(reader, header, len(data))
-        return Packet(header, shaped, payload_bits(body, reader), len(data))
+        shaped = ShapedPlan.read(reader, header, length)
+        return Packet(header, shaped, payload_bits(body, reader), length, crop)
     plan = DensePlan.read(reader)
     payload = payload_bits(body, reader)
     dense.check_payload(header, plan, payload)
-    return Packet(header, plan, payload, len(data))
+    return Packet(header, plan, payload, length, crop)
 
 
 def one_frame(packets: Iterable[Packet]) -> list[Packet]:

@@ -1,6 +1,7 @@
 """A running node: capture on one thread, the uplink on another."""
 
 import contextlib
+import dataclasses
 import importlib.metadata
 import logging
 import threading
@@ -63,6 +64,11 @@ def _pump(config: NodeConfig, spool: Spool, uplink: Uplink, capturing: Capturing
             if uplink.link.ready and (came_back or done or now >= next_heartbeat):
                 heartbeat = take_heartbeat(
                     spool, version, capturing.last_failure, config.node.voltage_file
+                )
+                heartbeat = dataclasses.replace(
+                    heartbeat,
+                    every=None if capturing.once else config.node.heartbeat_seconds,
+                    regions=tuple(getattr(config.source_settings, "regions", ())) or None,
                 )
                 uplink.publish(topics.HEARTBEAT, heartbeat.to_bytes())
                 next_heartbeat = now + config.node.heartbeat_seconds

@@ -26,6 +26,10 @@ class Arrival:
     """For the link's own use."""
     patience: float | None = None
     """Seconds to wait for the frame's other packets, if not the station's usual time."""
+    airtime: float | None = None
+    """Seconds that it took on a radio."""
+    over_link: bool = True
+    """False for what was carried in by hand: it is no sign of life, and no traffic."""
 
     @property
     def is_one_way(self) -> bool:

@@ -10,6 +10,8 @@ from basestation.ingest.arrivals import Arrival, Unreadable
 from basestation.ingest.timing import Earlier, capture_time
 from basestation.kinds import KINDS
 from basestation.kinds.base import Kind, Place
+from basestation.store import traffic
+from basestation.store.rosters import save_roster
 from basestation.store.schema import QUEUED
 from node.errors import PacketError
 from node.service import SparingLog
@@ -20,6 +22,7 @@ log = logging.getLogger(__name__)
 
 KEPT_REJECTS = 10_000
 _KEPT_REJECT_BYTES = 65_535
+_LONGEST_GAP = 1_000_000
 
 
 @dataclasses.dataclass
@@ -45,6 +48,7 @@ class Recorder:
             if (node_id := self._admit(arrival, tally)) is not None:
                 text = content.to_bytes().decode()
                 self._db.execute("UPDATE nodes SET heartbeat = ? WHERE id = ?", (text, node_id))
+                save_roster(self._db, node_id, content.regions or ())
                 tally.outcomes["heartbeat"] += 1
             return True
         places = self._check(arrival, content, tally)
@@ -87,7 +91,8 @@ class Recorder:
     def _admit(self, arrival: Arrival, tally: Tally) -> int | None:
         values = (arrival.received, arrival.node)
         rows = self._db.execute(
-            "UPDATE nodes SET last_seen = ? WHERE name = ? RETURNING id", values
+            "UPDATE nodes SET last_seen = iif(?3, ?1, last_seen) WHERE name = ?2 RETURNING id",
+            (*values, arrival.over_link),
         ).fetchall()
         if rows:
             return rows[0]["id"]
@@ -172,6 +177,8 @@ class Recorder:
             "awaits": awaits,
             "due": self._due(arrival),
         }
+        count = next(iter(places.values())).count
+        self._count(node_id, arrival, list(places), count * self._advance(stream_id, envelope))
         frame_id = self._db.execute(
             f"INSERT INTO frames ({', '.join(row)}) VALUES (:{', :'.join(row)})", row
         ).lastrowid
@@ -197,6 +204,19 @@ class Recorder:
             (len(merged), added, self._due(arrival), frame_id),
         )
         self._db.execute("UPDATE nodes SET bytes = bytes + ? WHERE id = ?", (added, node_id))
+        self._count(node_id, arrival, merged[len(held) :], expected=0)
+
+    def _advance(self, stream_id: int | None, envelope: Envelope) -> int:
+        """How many frames the node has made since the newest that is stored."""
+        query = "SELECT max(sequence) FROM frames WHERE stream_id = ?"
+        (newest,) = self._db.execute(query, (stream_id,)).fetchone()
+        return 1 if newest is None else min(max(0, envelope.sequence - newest), _LONGEST_GAP)
+
+    def _count(self, node_id: int, arrival: Arrival, packets: list[bytes], expected: int) -> None:
+        if arrival.over_link:
+            # What the node is to send again is only late, not lost.
+            expected = expected if arrival.is_one_way else len(packets)
+            traffic.add(self._db, node_id, arrival.received, packets, expected, arrival.airtime)
 
     def _stop_awaiting(self, stream_id: int | None, envelope: Envelope) -> None:
         """The node holds no frame between this one and the one that it points back to."""

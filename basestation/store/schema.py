@@ -4,8 +4,10 @@ QUEUED, SOLVED, FAILED = 0, 1, 2
 
 MIGRATIONS = (
     f"""
-    CREATE TABLE station (id TEXT NOT NULL);
-    INSERT INTO station VALUES (lower(hex(randomblob(8))));
+    CREATE TABLE station (
+        id TEXT NOT NULL,
+        trial TEXT);                        -- the time zone and labels it last ran with, as JSON
+    INSERT INTO station (id) VALUES (lower(hex(randomblob(8))));
 
     CREATE TABLE nodes (
         id INTEGER PRIMARY KEY,
@@ -64,6 +66,43 @@ MIGRATIONS = (
         sequence INTEGER NOT NULL DEFAULT 0,
         data BLOB,
         PRIMARY KEY (node_id, kind));
+
+    -- What came over the link in each quarter of an hour, for the last few days.
+    CREATE TABLE traffic (
+        node_id INTEGER NOT NULL REFERENCES nodes,
+        start INTEGER NOT NULL,
+        bytes INTEGER NOT NULL,
+        packets INTEGER NOT NULL,
+        expected INTEGER NOT NULL,          -- packets, with those of frames that were skipped
+        airtime REAL,
+        PRIMARY KEY (node_id, start)) WITHOUT ROWID;
+
+    -- The names behind the roster number in a camera's crop readings.
+    CREATE TABLE rosters (
+        node_id INTEGER NOT NULL REFERENCES nodes,
+        roster INTEGER NOT NULL,
+        place INTEGER NOT NULL,
+        name TEXT NOT NULL,
+        PRIMARY KEY (node_id, roster, place)) WITHOUT ROWID;
+
+    -- One row for each node and kind of trouble. Those with one `incident` are one alert.
+    CREATE TABLE alerts (
+        id INTEGER PRIMARY KEY,
+        incident INTEGER NOT NULL,
+        node_id INTEGER NOT NULL REFERENCES nodes,
+        kind TEXT NOT NULL,
+        detail TEXT NOT NULL,
+        since REAL NOT NULL,                -- when the trouble began
+        fired REAL NOT NULL,
+        cleared REAL);
+    CREATE INDEX alerts_by_incident ON alerts (incident);
+    CREATE INDEX alerts_open ON alerts (node_id) WHERE cleared IS NULL;
+
+    -- Word of an alert that has yet to reach one of its destinations.
+    CREATE TABLE notices (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        destination TEXT NOT NULL,
+        alert TEXT NOT NULL);               -- as JSON
 
     CREATE TABLE rejects (
         id INTEGER PRIMARY KEY,

@@ -10,6 +10,8 @@ from node.bits import BitReader, BitWriter
 from node.errors import PacketError
 
 VERSION = 1
+WITH_TRAILER = 2
+"""The format of a packet that is as in format 1, and ends with crop readings."""
 COUNTER_PERIOD = 256
 CHECK_BITS = 8
 
@@ -61,6 +63,10 @@ class Header:
 def seal(*parts: np.ndarray, length: int | None = None) -> bytes:
     """Join arrays of bits into a packet, padded to `length` bytes if that is given."""
     body = np.packbits(np.concatenate(parts)).tobytes().ljust((length or 1) - 1, b"\0")
+    return with_check_byte(body)
+
+
+def with_check_byte(body: bytes) -> bytes:
     return body + _check_byte(body)
 
 
@@ -69,8 +75,8 @@ def unseal(data: bytes) -> bytes:
     if not 1 < len(data) <= limits.MAX_PACKET_BYTES:
         limit = limits.MAX_PACKET_BYTES
         raise PacketError(f"it has {len(data)} bytes, and a packet has 2 to {limit}")
-    if data[0] >> 5 != VERSION:
-        raise PacketError(f"it is damaged or of format {data[0] >> 5}; this is format {VERSION}")
+    if data[0] >> 5 not in (VERSION, WITH_TRAILER):
+        raise PacketError(f"it is damaged or of format {data[0] >> 5}; formats 1 and 2 are known")
     if data[-1:] != _check_byte(data[:-1]):
         raise PacketError("it is damaged or cut short: its check byte does not match")
     return data[:-1]

@@ -6,6 +6,8 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
+from node.settings import Sensing
+
 PICTURE = 1
 CAPACITANCE = 2
 
@@ -27,6 +29,9 @@ class Context(Protocol):
 
     def sequence(self) -> int:
         """The number that the next frame will get."""
+
+    def fit(self, sensing: Sensing) -> Sensing:
+        """`sensing`, cut down to what the link can carry now. Ask before each frame."""
 
     def failed(self, reason: str, count: int = 1) -> None:
         """Report captures that were lost."""

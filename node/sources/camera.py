@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from node.crop import Box, check_regions
 from node.errors import SparsefieldError
 from node.settings import Sensing, add_sensing_options, sensing_options
 from node.sources.base import PICTURE, Capture, Context, Source
@@ -24,9 +25,11 @@ class CameraSettings:
     path: Path
     every: float | None = None
     sensing: Sensing = dataclasses.field(default_factory=Sensing)
+    regions: dict[str, Box] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_range("every", self.every, 0, 10_000_000)
+        check_regions(self.regions)
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -42,14 +45,15 @@ def options(args: argparse.Namespace) -> dict[str, Any]:
 
 def capture(settings: CameraSettings, context: Context) -> Iterator[Capture]:
     from node.encoder import Encoder
-    from node.pictures import load_picture
+    from node.packets.trailer import CropReport
+    from node.pictures import fit_picture, open_picture
 
     if not settings.path.exists():
         raise SparsefieldError(f"{settings.path}: no such file or folder")
     every = settings.every
     if every is None:
         every = 0 if context.once else DEFAULT_EVERY
-    encoder = Encoder(settings.sensing, context.recall("encoder") or b"")
+    state = context.recall("encoder") or b""
     due = time.monotonic()
     failures = 0
     for path in _pictures(settings.path, context):
@@ -59,13 +63,17 @@ def capture(settings: CameraSettings, context: Context) -> Iterator[Capture]:
         # Noted with the frame, so that a folder's picture is not sent again after a restart.
         notes = {str(path): _stamp(path)}
         try:
-            picture = load_picture(path, settings.sensing.size)
+            image = open_picture(path)
         except SparsefieldError as error:
             context.failed(str(error))
             failures += 1
             continue
-        packets = encoder.encode(picture, context.sequence())
-        yield Capture(packets, notes | {"encoder": encoder.state()})
+        sensing = context.fit(settings.sensing)
+        encoder = Encoder(sensing, state)
+        crop = CropReport.of(image, settings.regions, sensing.size)
+        packets = encoder.encode(fit_picture(image, sensing.size), context.sequence(), crop)
+        state = encoder.state()
+        yield Capture(packets, notes | {"encoder": state})
     if failures and context.once:
         raise SparsefieldError(f"{failures} of the pictures in {settings.path} could not be read")
 

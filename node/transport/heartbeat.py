@@ -5,11 +5,12 @@ import json
 import shutil
 from pathlib import Path
 
+from node.crop import WHOLE, check_regions
 from node.errors import PacketError, SparsefieldError
 from node.toml_settings import build
 from node.transport.spool import Spool
 
-MAX_HEARTBEAT_BYTES = 2048
+MAX_HEARTBEAT_BYTES = 16384
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,6 +26,10 @@ class Heartbeat:
     last_failure: str | None = None
     disk_free: int | None = None
     voltage: float | None = None
+    every: float | None = None
+    """Seconds to the next heartbeat. A node that is about to end or to sleep leaves it out."""
+    regions: tuple[str, ...] | None = None
+    """The names of the regions whose readings its packets carry."""
 
     def to_bytes(self) -> bytes:
         known = {name: value for name, value in vars(self).items() if value is not None}
@@ -39,6 +44,7 @@ class Heartbeat:
             table = json.loads(data)
             known = {name: table[name] for name in vars(cls()) if table.get(name) is not None}
             heartbeat = build(cls, known, Path())
+            check_regions(dict.fromkeys(known.pop("regions", ()), WHOLE))
         except (ValueError, AttributeError, RecursionError, SparsefieldError) as error:
             raise PacketError(f"it is not a heartbeat: {error}") from None
         for name, value in known.items():

@@ -9,7 +9,7 @@ from node.sources.base import PICTURE
 
 def _check(data: bytes) -> Place:
     packet = parse(data)
-    return Place(packet.index, packet.count, (packet.counter, packet.size))
+    return Place(packet.index, packet.count, packet.frame_key)
 
 
 def _solver() -> Solver:

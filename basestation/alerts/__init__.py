@@ -1,0 +1,1 @@
+"""Telling the grower that something is wrong, once, and that it is over."""

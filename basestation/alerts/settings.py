@@ -1,0 +1,15 @@
+"""When alerts fire, and where they go."""
+
+import dataclasses
+
+from node.toml_settings import check_range
+
+
+@dataclasses.dataclass(frozen=True)
+class AlertSettings:
+    notify: tuple[str, ...] = dataclasses.field(default=(), repr=False)
+    """Apprise addresses, which often hold a token."""
+    silent_minutes: float | None = None
+
+    def __post_init__(self) -> None:
+        check_range("silent_minutes", self.silent_minutes, 0.01)

@@ -1,0 +1,1 @@
+"""Showing each node in Home Assistant, by MQTT discovery."""

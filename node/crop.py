@@ -1,0 +1,115 @@
+"""Crop measurements: the one definition that the node and the station share."""
+
+import dataclasses
+import math
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from PIL import Image
+
+from node.errors import SparsefieldError
+
+Box = tuple[float, float, float, float]
+"""Left, top, width and height, as shares of the picture's sides."""
+
+WHOLE: Box = (0, 0, 1, 1)
+FRAME = "frame"
+"""The name of the region that is the whole picture."""
+MAX_REGIONS = 63
+MAX_NAME_BYTES = 32
+
+DARK_BELOW = 30
+"""Mean grey level."""
+BURNT_LEVEL = 250
+BURNT_SHARE = 0.35
+
+_STRIP_PIXELS = 1 << 16
+
+
+@dataclasses.dataclass(frozen=True)
+class Reading:
+    """One region of one picture."""
+
+    cover: float
+    """Per cent of its pixels that are canopy."""
+    gcc: float
+    """G / (R + G + B) of its channel means, as PhenoCam defines it; 0 if it is black."""
+    brightness: float
+    """(R + G + B) / 3 of its channel means."""
+    dark: bool
+    burnt: bool
+
+
+def excess_green(gcc: float, brightness: float) -> float:
+    """2G − R − B of the channel means, in grey levels."""
+    return 3 * brightness * (3 * gcc - 1)
+
+
+def canopy_margin(pixels: np.ndarray) -> np.ndarray:
+    """Above zero where R/G < 0.95, B/G < 0.95 and 2G − R − B > 20, which is Canopeo's rule.
+
+    It counts twentieths of a grey level, so that 8-bit pictures need no division.
+    """
+    red, green, blue = (pixels[..., channel].astype(np.int16) for channel in range(3))
+    return np.minimum(19 * green - 20 * np.maximum(red, blue), 10 * (2 * green - red - blue - 20))
+
+
+def measure(image: Image.Image, box: Box = WHOLE) -> Reading:
+    """`image` is RGB."""
+    sums, canopy, burnt, count = np.zeros(3), 0, 0, 0
+    for strip in _strips(image, box):
+        red, green, blue = planes = np.stack(strip.split())
+        sums += planes.reshape(3, -1).sum(axis=1, dtype=np.uint32)
+        canopy += int(np.count_nonzero(canopy_margin(planes.transpose(1, 2, 0)) > 0))
+        burnt += int(np.count_nonzero(np.maximum(np.maximum(red, green), blue) >= BURNT_LEVEL))
+        count += red.size
+    total = float(sums.sum())
+    brightness = total / (3 * count)
+    gcc = float(sums[1]) / total if total else 0.0
+    flags = brightness < DARK_BELOW, burnt > BURNT_SHARE * count
+    return Reading(100 * canopy / count, gcc, brightness, *flags)
+
+
+def pixel_box(box: Box, size: tuple[int, int]) -> tuple[int, int, int, int]:
+    """Left, top, right and bottom at the nearest pixel edges, holding at least one pixel."""
+    (left, right), (top, bottom) = (
+        (first := min(side - 1, math.floor(start * side + 0.5)), max(first + 1, min(side, last)))
+        for start, length, side in zip(box[:2], box[2:], size, strict=True)
+        for last in [math.floor((start + length) * side + 0.5)]
+    )
+    return left, top, right, bottom
+
+
+def check_box(name: str, box: Box) -> None:
+    left, top, width, height = box
+    inside = min(left, top) >= 0 and max(left + width, top + height) <= 1 + 1e-6
+    if not (inside and width > 0 and height > 0):
+        raise SparsefieldError(
+            f"{name} is {list(box)}, but must be [left, top, width, height] inside the picture,"
+            " as shares of its sides from 0 to 1"
+        )
+
+
+def check_region_name(name: str) -> None:
+    fits = name.isprintable() and 0 < len(name.encode()) <= MAX_NAME_BYTES
+    if not fits or name != name.strip() or name == FRAME:
+        raise SparsefieldError(
+            f"region {name!r}: a name is 1 to {MAX_NAME_BYTES} bytes of printable text with no"
+            f" space at its ends, and {FRAME!r} stands for the whole picture"
+        )
+
+
+def check_regions(regions: Mapping[str, Box]) -> None:
+    if len(regions) > MAX_REGIONS:
+        raise SparsefieldError(f"there are {len(regions)} regions, and the limit is {MAX_REGIONS}")
+    for name, box in regions.items():
+        check_region_name(name)
+        check_box(f"region {name}", box)
+
+
+def _strips(image: Image.Image, box: Box) -> Iterator[Image.Image]:
+    """Small enough to stay in the cache, and to take no memory to speak of."""
+    left, top, right, bottom = pixel_box(box, image.size)
+    rows = max(1, _STRIP_PIXELS // (right - left))
+    for first in range(top, bottom, rows):
+        yield image.crop((left, first, right, min(bottom, first + rows)))
