@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from basestation.ect import figures
+from basestation.ect.flags import Flag
 from basestation.ect.health import Health
 from basestation.ect.sensor import Sensor
-from basestation.ect.solver import Flag, Tomograms
+from basestation.ect.solver import Tomograms
 from basestation.ect.water import mean_water, volume_ml, water_content
 from node.capacitance.pairs import Pair
 from node.errors import SparsefieldError
@@ -85,9 +86,11 @@ def write_readings(
     path: Path, sensor: Sensor, readings: np.ndarray, times: np.ndarray | None = None
 ) -> None:
     names = pair_names(sensor.geometry.pairs + 1)
+    formats = ["%.8g"] * len(names)
     if times is not None:
-        names, readings = ["t", *names], np.column_stack([times, readings])
-    np.savetxt(path, np.atleast_2d(readings), "%.8g", ",", header=",".join(names), comments="")
+        names, formats = ["t", *names], ["%.14g", *formats]
+        readings = np.column_stack([times, readings])
+    np.savetxt(path, np.atleast_2d(readings), formats, ",", header=",".join(names), comments="")
 
 
 def summary_rows(
@@ -98,7 +101,7 @@ def summary_rows(
         yield [
             *(number(value) for value in (share, content, content * volume)),
             *(electrodes_in(states, state) for state in (Health.DEAD, Health.STUCK)),
-            " ".join(str(member.name).lower() for member in Flag(int(flag))),
+            " ".join(Flag(int(flag)).names),
         ]
 
 

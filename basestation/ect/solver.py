@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Collection
 from dataclasses import dataclass, fields
-from enum import IntFlag
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import numpy as np
 from basestation.ect import methods
 from basestation.ect.auto import Estimator
 from basestation.ect.cleaning import WINDOW, clean
+from basestation.ect.flags import Flag
 from basestation.ect.forward import sensitivity_matrix
 from basestation.ect.health import HIGHEST, LOWEST, HealthCheck
 from basestation.ect.model import Model, shipped_for
@@ -27,17 +27,6 @@ METHODS = ("auto", "rsopnmfdr", "landweber", "tikhonov", "lbp")
 _CHUNK = 512
 _MARGIN = 0.02
 _WORST_FIT = 0.15
-
-
-class Flag(IntFlag):
-    FILLED = 1
-    """Some readings were missing, wild or from a faulty electrode, and were filled in."""
-    OUTSIDE = 2
-    """The readings lie outside the calibration."""
-    MISFIT = 4
-    """The network's picture does not explain the readings."""
-    UNUSABLE = 8
-    """Over half of the readings are missing or impossible. The tomogram is NaN."""
 
 
 @dataclass(frozen=True)

@@ -61,8 +61,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _warn(tomograms: "Tomograms") -> None:
+    from basestation.ect.flags import Flag
     from basestation.ect.health import Health
-    from basestation.ect.solver import Flag
 
     total = len(tomograms.flags)
     for state in (Health.DEAD, Health.STUCK):

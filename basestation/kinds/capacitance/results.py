@@ -10,7 +10,7 @@ from basestation.store.frames import frames_by_id
 from node.capacitance.batch import Batch
 from node.sources.base import CAPACITANCE
 
-# Bit k of `dead` and `stuck` is electrode k + 1. `flags` is basestation.ect.solver.Flag.
+# Bit k of `dead` and `stuck` is electrode k + 1. `flags` is basestation.ect.flags.Flag.
 SUMMARY = np.dtype(
     [("fraction", "<f4"), ("water", "<f4"), ("dead", "<u4"), ("stuck", "<u4"), ("flags", "u1")]
 )

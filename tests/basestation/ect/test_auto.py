@@ -5,10 +5,11 @@ import pytest
 
 from basestation.ect import scenes
 from basestation.ect.api import image_error, reconstruct
+from basestation.ect.flags import Flag
 from basestation.ect.health import Health
 from basestation.ect.model import SHIPPED
 from basestation.ect.sensor import PRESETS, even_geometry
-from basestation.ect.solver import METHODS, Flag, Solver
+from basestation.ect.solver import METHODS, Solver
 from basestation.ect.tables import read_calibration, read_readings
 from basestation.ect.water import mean_water, topp, water_content
 from benchmarks.ect_scenes import UNLIKE

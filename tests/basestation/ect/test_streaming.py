@@ -13,13 +13,16 @@ from basestation.ect.api import image_error
 from basestation.ect.outputs import write_readings
 from basestation.ect.tables import read_readings
 from basestation.kinds.base import Frame
+from basestation.kinds.capacitance import demo
 from basestation.kinds.capacitance.calibrations import Stored, in_force
+from basestation.kinds.capacitance.curves import latest_state, read_curve
 from basestation.kinds.capacitance.results import read_batches
 from basestation.kinds.capacitance.times import utc
 from basestation.kinds.capacitance.window import Window
 from basestation.store.frames import node_id
 from tests.processes import Station, run_node, start_node, wait_for
 
+SEASON = int(time.time()) - 3600.0 * np.arange(300, 0, -1)
 SETTINGS = """
 workers = 1
 [capacitance]
@@ -37,7 +40,8 @@ full = "full.csv"
 @pytest.fixture(scope="module")
 def station(tmp_path_factory, motion):
     folder = motion.write(tmp_path_factory.mktemp("station"))
-    (folder / "station.toml").write_text(SETTINGS)
+    _, soil = demo.prepare_demo(folder / "soil", "soil", SEASON)
+    (folder / "station.toml").write_text(SETTINGS + soil)
     with Station(folder, "--config", folder / "station.toml") as running:
         running.folder = folder
         yield running
@@ -82,6 +86,10 @@ def test_a_file_is_stored_whole_with_a_tomogram_a_second(station, motion, tmp_pa
     true_fraction = (motion.truth.mean(axis=(1, 2)) - 1) / 1.6
     assert summary["fraction"] == pytest.approx(np.tile(true_fraction, 10), abs=0.02)
 
+    with open_store(station.data) as db:
+        state = latest_state(db, node_id(db, "file"))
+    assert (state.dead, state.stuck, state.flags, state.water) == ((7,), (), ("filled",), None)
+
     assert run(station, "dump", "--node", "file", "--out", tmp_path) == 0
     dumped = tmp_path / "file"
     again = read_readings(dumped / "readings.csv", motion.sensor)
@@ -101,6 +109,29 @@ def test_a_file_is_stored_whole_with_a_tomogram_a_second(station, motion, tmp_pa
     assert on_demand.mean(axis=(1, 2)) == pytest.approx(1 + 1.6 * summary["fraction"][300:], 1e-5)
     assert on_demand[-1] == pytest.approx(stored[-1], abs=0.002)
     assert image_error(motion.truth[12:], on_demand).mean() < 8
+
+
+def test_a_season_is_read_as_a_curve_and_a_new_reading_becomes_the_state(station, tmp_path):
+    recording = station.folder / "soil" / "readings.csv"
+    run_node(station.broker, "soil", tmp_path, "--capacitance", recording)
+    summary = results(station, "soil", 300)
+    with open_store(station.data) as db:
+        soil = node_id(db, "soil")
+        whole, sparse = (np.array(read_curve(db, soil, 0, np.inf, n)) for n in (600, 20))
+        assert whole[:, 0] == pytest.approx(SEASON, abs=0.5)
+        assert whole[:, 1:].tolist() == [
+            list(row) for row in summary[["fraction", "water"]].tolist()
+        ]
+        assert len(sparse) == 20 and (sparse[[0, -1]] == whole[[0, -1]]).all()
+        assert np.ptp(np.diff(sparse[:, 0])) < 2 * 3600
+        assert len(read_curve(db, soil, SEASON[9] + 9, SEASON[19] + 9)) == 10
+        assert read_curve(db, soil, 0, 1) == [] and latest_state(db, 999) is None
+
+        demo.append_reading(recording.parent, now := time.time())
+        run_node(station.broker, "soil", tmp_path, "--capacitance", recording)
+        newest, state = results(station, "soil", 301)[-1], latest_state(db, soil)
+    assert state.time == pytest.approx(now, abs=0.5) and state.water == newest["water"]
+    assert state.water > summary["water"][-1] and state.volume_ml == pytest.approx(785.4, 1e-4)
 
 
 def test_each_sensor_gets_its_own_method_and_a_bad_line_costs_only_itself(station, tmp_path):
