@@ -69,7 +69,7 @@ class Capturing(threading.Thread):
             self._spool.count_failures(count)
 
     def _keep(self, capture: Capture) -> None:
-        moment = Moment.ago(capture.age)
+        moment = capture.moment or Moment.ago(capture.age)
         # With --once the input can wait, so nothing need be thinned out.
         while self.once and self._spool.is_full() and not self.stop.wait(0.05):
             pass

@@ -11,7 +11,7 @@ from node.errors import SparsefieldError
 
 MAX_SOURCE_PIXELS = 80_000_000
 
-_FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF"]
+FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF"]
 _SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff"}
 _SUFFIXES |= {".bmp", ".gif", ".ppm", ".pgm", ".pnm", ".avif"}
 
@@ -49,7 +49,7 @@ def open_picture(source: Path, at_least: int | None = None) -> Image.Image:
         with (
             warnings.catch_warnings(action="ignore"),
             source.open("rb") as stream,
-            Image.open(stream, formats=_FORMATS) as file,
+            Image.open(stream, formats=FORMATS) as file,
         ):
             if file.width * file.height > MAX_SOURCE_PIXELS:
                 raise Image.DecompressionBombError

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
 from node.settings import Sensing
+from node.transport.clock import Moment
 
 PICTURE = 1
 CAPACITANCE = 2
@@ -19,6 +20,8 @@ class Capture:
     """Written together with the frame, for `Context.recall` after a restart."""
     age: float = 0.0
     """How many seconds ago it was captured."""
+    moment: Moment | None = None
+    """In place of `age`."""
 
 
 class Context(Protocol):

@@ -46,6 +46,7 @@ def options(args: argparse.Namespace) -> dict[str, Any]:
 def capture(settings: CameraSettings, context: Context) -> Iterator[Capture]:
     from node.encoder import Encoder
     from node.packets.trailer import CropReport
+    from node.picture_time import picture_moment
     from node.pictures import fit_picture, open_picture
 
     if not settings.path.exists():
@@ -64,7 +65,8 @@ def capture(settings: CameraSettings, context: Context) -> Iterator[Capture]:
         notes = {str(path): _stamp(path)}
         try:
             image = open_picture(path)
-        except SparsefieldError as error:
+            moment = None if path == settings.path else picture_moment(path)
+        except (OSError, SparsefieldError) as error:
             context.failed(str(error))
             failures += 1
             continue
@@ -73,7 +75,7 @@ def capture(settings: CameraSettings, context: Context) -> Iterator[Capture]:
         crop = CropReport.of(image, settings.regions, sensing.size)
         packets = encoder.encode(fit_picture(image, sensing.size), context.sequence(), crop)
         state = encoder.state()
-        yield Capture(packets, notes | {"encoder": state})
+        yield Capture(packets, notes | {"encoder": state}, moment=moment)
     if failures and context.once:
         raise SparsefieldError(f"{failures} of the pictures in {settings.path} could not be read")
 

@@ -8,6 +8,8 @@ import time
 import uuid
 from pathlib import Path
 
+SET_SINCE = 1_735_689_600.0
+"""A clock that reads before 2025 has not been set."""
 _TIME_ERROR = 5  # adjtimex(2): the clock is not synchronised
 
 
@@ -21,6 +23,11 @@ class Moment:
     @classmethod
     def ago(cls, seconds: float) -> "Moment":
         return cls(time.time() - seconds, _is_synced(), _boot(), _uptime() - seconds)
+
+    @classmethod
+    def dated(cls, clock: float) -> "Moment":
+        """A time that does not rest on this board's clock, such as an old photograph's."""
+        return cls(clock, True, "", 0.0)
 
     def age(self) -> float | None:
         """Seconds since, whatever the clock has done. It cannot be known after a reboot."""
