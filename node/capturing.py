@@ -31,6 +31,8 @@ class Capturing(threading.Thread):
     ) -> None:
         super().__init__(daemon=True)
         self.once, self.stop = once, stop
+        self.node, self.state, self.epoch = config.node.id, config.node.state, spool.epoch
+        self.spool_bytes = int(config.node.spool_mb * 1e6)
         self.finished = False
         self._fit = fit
         self.error: Exception | None = None

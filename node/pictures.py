@@ -1,5 +1,7 @@
 """Finding users' picture files and reading them as upright 8-bit RGB."""
 
+import io
+import os
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,6 +12,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from node.errors import SparsefieldError
 
 MAX_SOURCE_PIXELS = 80_000_000
+MAX_FILE_BYTES = 500_000_000
 
 FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF"]
 _SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff"}
@@ -43,13 +46,27 @@ def fit_picture(image: Image.Image, size: tuple[int, int]) -> np.ndarray:
 
 
 def open_picture(source: Path, at_least: int | None = None) -> Image.Image:
-    """Decode a picture, if quicker at a reduced scale whose sides are `at_least` long."""
+    return decode_picture(read_file(source), source, at_least)
+
+
+def read_file(path: Path) -> bytes:
     try:
-        # Given a path, Pillow maps an uncompressed TIFF into memory and then misreads its rotation.
+        with path.open("rb") as file:
+            if os.fstat(file.fileno()).st_size <= MAX_FILE_BYTES:
+                # A device or a pipe declares no size, and may never end.
+                return file.read() if path.is_file() else file.read(MAX_FILE_BYTES)
+        cause: object = f"it is larger than the limit of {MAX_FILE_BYTES // 10**6} MB"
+    except OSError as error:
+        cause = error.strerror
+    raise SparsefieldError(f"{path}: cannot read the picture: {cause}")
+
+
+def decode_picture(data: bytes, source: object, at_least: int | None = None) -> Image.Image:
+    """If that is quicker, at a reduced scale whose sides are `at_least` long."""
+    try:
         with (
             warnings.catch_warnings(action="ignore"),
-            source.open("rb") as stream,
-            Image.open(stream, formats=FORMATS) as file,
+            Image.open(io.BytesIO(data), formats=FORMATS) as file,
         ):
             if file.width * file.height > MAX_SOURCE_PIXELS:
                 raise Image.DecompressionBombError
@@ -78,4 +95,4 @@ def _as_rgb(image: Image.Image) -> Image.Image:
     if image.has_transparency_data:
         backdrop = Image.new("RGBA", image.size, "black")
         image = Image.alpha_composite(backdrop, image.convert("RGBA"))
-    return image.convert("RGB")
+    return image if image.mode == "RGB" else image.convert("RGB")

@@ -4,6 +4,7 @@ import argparse
 import dataclasses
 import threading
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, Protocol
 
 from node.settings import Sensing
@@ -27,6 +28,10 @@ class Capture:
 class Context(Protocol):
     once: bool
     stop: threading.Event
+    node: str
+    state: Path
+    epoch: int
+    spool_bytes: int
 
     def recall(self, key: str) -> bytes | None: ...
 

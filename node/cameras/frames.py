@@ -1,0 +1,67 @@
+"""From a camera's pictures to frames."""
+
+import contextlib
+import logging
+from collections.abc import Iterator
+
+from node.cameras.devices import Shot
+from node.cameras.folder import folder_shots
+from node.cameras.framing import cropped, sensing_for
+from node.cameras.live import live_shots
+from node.cameras.settings import CameraSettings
+from node.encoder import Encoder
+from node.errors import SparsefieldError
+from node.originals.card import FOLDER, Entry, Setup
+from node.originals.keeper import Keeper
+from node.packets.trailer import CropReport
+from node.pictures import fit_picture
+from node.sources.base import Capture, Context
+
+log = logging.getLogger(__name__)
+
+
+def camera_frames(settings: CameraSettings, context: Context) -> Iterator[Capture]:
+    folder = settings.originals.path or context.state / FOLDER
+    if settings.source == "path" and settings.path and settings.path.resolve() == folder.resolve():
+        raise SparsefieldError(f"{folder} is where this node keeps its originals: read another")
+    setup = Setup(context.node, settings.crop, tuple(settings.regions))
+    keeper = Keeper(folder, setup, settings.originals.megabytes * 1e6, context.spool_bytes)
+    state = context.recall("encoder") or b""
+    told = False
+    with contextlib.closing(keeper):
+        for shot in _shots(settings, context):
+            data, image, moment, notes = shot
+            del shot  # Or two pictures at full resolution would be held at once.
+            image = cropped(image, settings.crop)
+            sensing = context.fit(sensing_for(settings, image.size))
+            encoder, sequence = Encoder(sensing, state), context.sequence()
+            report = CropReport.of(image, settings.regions, sensing.size)
+            packets = encoder.encode(fit_picture(image, sensing.size), sequence, report)
+            del image
+            state = encoder.state()
+            told = told or _tell_of_turns(encoder, len(settings.regions))
+            yield Capture(packets, notes | {"encoder": state}, moment=moment)
+            # The spool has had first claim on the disk.
+            if context.sequence() > sequence:
+                entry = Entry(context.epoch, sequence, moment, packets)
+                if problem := keeper.keep(entry, data, report.frame.dark):
+                    context.failed(problem, 0)
+
+
+def _shots(settings: CameraSettings, context: Context) -> Iterator[Shot]:
+    if settings.source == "path" and (path := settings.path):
+        if not path.exists():
+            raise SparsefieldError(f"{path}: no such file or folder")
+        if path.is_dir():
+            return folder_shots(path.resolve(), settings, context)
+    return live_shots(settings, context)
+
+
+def _tell_of_turns(encoder: Encoder, regions: int) -> bool:
+    room = encoder.regions_a_frame(regions)
+    if room < regions:
+        outcome = "they take turns" if room else "send larger packets to get them"
+        log.warning(
+            "a frame has room for the readings of %d of %d regions: %s", room, regions, outcome
+        )
+    return room < regions

@@ -1,0 +1,204 @@
+"""The `[camera]` table, and the command-line options that override it."""
+
+import argparse
+import dataclasses
+import re
+import shlex
+import urllib.parse
+import zoneinfo
+from pathlib import Path
+from typing import Any, Literal
+
+from node.cameras.hours import Hours
+from node.crop import WHOLE, Box, check_box, check_regions
+from node.errors import SparsefieldError
+from node.settings import Sensing, add_sensing_options, sensing_options
+from node.toml_settings import check_range
+
+_SHELL_WORD = re.compile(r"\|\|?|&&?|;|<|\d?>.*")
+
+
+class _DefaultSize(tuple[int, int]):
+    """Tells the default from the same size asked for."""
+
+
+@dataclasses.dataclass(frozen=True)
+class CameraSensing(Sensing):
+    size: tuple[int, int] = _DefaultSize(Sensing.size)
+
+    def __post_init__(self) -> None:
+        size = self.size
+        super().__post_init__()
+        if isinstance(size, _DefaultSize):
+            object.__setattr__(self, "size", size)
+
+
+@dataclasses.dataclass(frozen=True)
+class RpicamSettings:
+    gains: tuple[float, float] | None = None
+    focus_metres: float | None = None
+    options: str = ""
+
+    def __post_init__(self) -> None:
+        for gain in self.gains or ():
+            check_range("a gain", gain, 0.1, 32)
+        check_range("focus_metres", self.focus_metres, 0.02)
+        split_command(self.options, "options")
+
+
+@dataclasses.dataclass(frozen=True)
+class OriginalsSettings:
+    path: Path | None = None
+    megabytes: float = 4000.0
+
+    def __post_init__(self) -> None:
+        if self.megabytes:
+            check_range("megabytes, if not 0,", self.megabytes, 0.1)
+
+
+@dataclasses.dataclass(frozen=True)
+class CameraSettings:
+    source: Literal["path", "command", "url", "rpicam"] | None = None
+    path: Path | None = None
+    command: str | None = dataclasses.field(default=None, repr=False)
+    url: str | None = dataclasses.field(default=None, repr=False)
+    username: str | None = None
+    password: str | None = dataclasses.field(default=None, repr=False)
+    allow_plain_password: bool = False
+    ca_file: Path | None = None
+    every: float | None = None
+    timeout: float = 60.0
+    tries: int = 3
+    hours: str | None = None
+    timezone: str | None = None
+    trust_clock: bool = False
+    crop: Box = WHOLE
+    regions: dict[str, Box] = dataclasses.field(default_factory=dict)
+    sensing: CameraSensing = dataclasses.field(default_factory=CameraSensing)
+    rpicam: RpicamSettings = dataclasses.field(default_factory=RpicamSettings)
+    originals: OriginalsSettings = dataclasses.field(default_factory=OriginalsSettings)
+
+    def __post_init__(self) -> None:
+        check_range("every", self.every, 0, 10_000_000)
+        check_range("timeout", self.timeout, 0.1, 3600)
+        check_range("tries", self.tries, 1, 100)
+        check_box("crop", self.crop)
+        check_regions(self.regions)
+        self.daylight()
+        object.__setattr__(self, "source", self._source())
+        if self.source == "command" and not split_command(self.command or "", "command"):
+            raise SparsefieldError("command is empty")
+        if self.source == "url":
+            _check_url(self.url or "")
+        if self.password is not None and self.username is None:
+            raise SparsefieldError("password needs a username")
+
+    @property
+    def keeps_aspect(self) -> bool:
+        return self.source != "path" and isinstance(self.sensing.size, _DefaultSize)
+
+    def zone(self) -> zoneinfo.ZoneInfo | None:
+        try:
+            return zoneinfo.ZoneInfo(self.timezone) if self.timezone else None
+        except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+            raise SparsefieldError(
+                f'timezone {self.timezone!r} is unknown: write one such as "Europe/Berlin"'
+            ) from None
+
+    def daylight(self) -> Hours | None:
+        zone = self.zone()
+        return None if self.hours is None else Hours.parse(self.hours, zone)
+
+    def _source(self) -> str:
+        given = [key for key in ("path", "command", "url") if getattr(self, key) is not None]
+        if self.source in (*given, "rpicam"):
+            return self.source
+        if self.source:
+            raise SparsefieldError(f"camera.{self.source} is not set")
+        if len(given) > 1:
+            raise SparsefieldError(f"{' and '.join(given)} are set: keep one, or name it in source")
+        if not given:
+            raise SparsefieldError('camera.path is not set, nor command, url or source = "rpicam"')
+        return given[0]
+
+
+def split_command(text: str, name: str) -> list[str]:
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise SparsefieldError(f"{name}: {str(error).lower()}") from None
+    if "\0" in text or any(map(_SHELL_WORD.fullmatch, words)):
+        raise SparsefieldError(
+            f"{name} is not run by a shell: for pipes and redirections, write sh -c '...'"
+        )
+    return words
+
+
+def holds_secret(table: Any) -> bool:
+    """Whether a `[camera]` table has a password, or an address that may carry one."""
+    if not isinstance(table, dict):
+        return False
+    addresses = f"{table.get('url', '')} {table.get('command', '')}"
+    found = re.search(r"://\S*(@|[?&]\w*(pass|pwd|token|key|auth)\w*=)", addresses, re.IGNORECASE)
+    return "password" in table or bool(found)
+
+
+def _check_url(url: str) -> None:
+    """The address is not repeated: it may hold a secret."""
+    try:
+        parts = urllib.parse.urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or not re.fullmatch("[!-~]+", url):
+        raise SparsefieldError(
+            "url must be http://HOST/PATH or https://HOST/PATH, with spaces and the like written"
+            " as %20. For an RTSP stream, use ffmpeg as the command"
+        )
+    if "@" in parts.netloc:
+        raise SparsefieldError("give username and password in the file, not in the url")
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("camera")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--camera", type=_place, metavar="PATH", help="a picture, a folder, or a snapshot's URL")
+    add(
+        "--camera-command",
+        dest="camera",
+        type=lambda text: {"source": "command", "command": text},
+        metavar="COMMAND",
+        help="a command that writes a picture to {output}, or else to standard output",
+    )
+    add(
+        "--rpicam",
+        dest="camera",
+        action="store_const",
+        const={"source": "rpicam"},
+        help="a Raspberry Pi camera, with white balance and focus locked",
+    )
+    add = group.add_argument
+    add("--crop", type=_box, metavar="L,T,W,H", help="the part to keep, as shares from 0 to 1")
+    add("--hours", metavar="HH:MM-HH:MM", help="take pictures only in these hours")
+    add("--originals-mb", type=float, metavar="MB", help="cap (default 4000); 0 keeps none")
+    add_sensing_options(parser)
+
+
+def options(args: argparse.Namespace) -> dict[str, Any]:
+    given = {name: getattr(args, name) for name in ("every", "crop", "hours")}
+    tables = {"sensing": sensing_options(args), "originals": {"megabytes": args.originals_mb}}
+    return (args.camera or {}) | given | tables
+
+
+def _place(text: str) -> dict[str, Any]:
+    if re.match(r"\w+://", text):
+        return {"source": "url", "url": text}
+    return {"source": "path", "path": Path(text)}
+
+
+def _box(text: str) -> list[float]:
+    try:
+        left, top, width, height = map(float, text.strip("[] ").split(","))
+    except ValueError:
+        raise argparse.ArgumentTypeError("write four numbers, such as 0.1,0,0.8,1") from None
+    return [left, top, width, height]
