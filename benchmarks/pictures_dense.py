@@ -11,7 +11,7 @@ from skimage.metrics import structural_similarity
 
 from basestation.pictures import Decoder
 from basestation.pictures.dense import DenseDecoder, Tile, read_tiles
-from basestation.pictures.quality import psnr, to_bytes
+from basestation.pictures.quality import Estimate, psnr, to_bytes
 from benchmarks.pictures_common import load, options, show, spread, timed
 from benchmarks.pictures_dense_peers import Peers, Solver
 from node.packet import parse
@@ -25,7 +25,7 @@ def measure(pictures: np.ndarray, ratio: float, bits: int = dense.BITS) -> list[
     return [read_tiles([parse(packet) for packet in frame])[0] for frame in frames]
 
 
-def stages(decoder: DenseDecoder) -> dict[str, Callable[[Tile], np.ndarray]]:
+def stages(decoder: DenseDecoder) -> dict[str, Callable[[Tile], Estimate]]:
     nothing = np.zeros((1, 64, 64, 3), np.float32)
     return {
         "closed form": lambda tile: decoder.closed_form(tile, nothing),
@@ -43,8 +43,8 @@ def cell(originals: np.ndarray, solve: Callable[[], Sequence[np.ndarray]]) -> st
     return f"{decibels:.2f} / {likeness:.3f} / {milliseconds / len(pairs):.0f}"
 
 
-def each(solve: Callable[[Tile], np.ndarray], tiles: list[Tile]) -> list[np.ndarray]:
-    return [solve(tile) for tile in tiles]
+def each(solve: Callable[[Tile], Estimate], tiles: list[Tile]) -> list[np.ndarray]:
+    return [solve(tile).picture for tile in tiles]
 
 
 def together(solve: Solver, tiles: list[Tile]) -> np.ndarray:

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Iterator, Mapping
+from typing import TypeVar
 
 import numpy as np
 from PIL import Image
@@ -12,17 +13,17 @@ from node.errors import SparsefieldError
 Box = tuple[float, float, float, float]
 """Left, top, width and height, as shares of the picture's sides."""
 
+Value = TypeVar("Value", float, np.ndarray)
+
 WHOLE: Box = (0, 0, 1, 1)
 FRAME = "frame"
 """The name of the region that is the whole picture."""
 MAX_REGIONS = 63
 MAX_NAME_BYTES = 32
 
-DARK_BELOW = 30
-"""Mean grey level."""
-BURNT_LEVEL = 250
-BURNT_SHARE = 0.35
-
+_DARK_BELOW = 25
+_BURNT_LEVEL = 250
+_BURNT_SHARE = 0.35
 _STRIP_PIXELS = 1 << 16
 
 
@@ -36,11 +37,14 @@ class Reading:
     """G / (R + G + B) of its channel means, as PhenoCam defines it; 0 if it is black."""
     brightness: float
     """(R + G + B) / 3 of its channel means."""
-    dark: bool
     burnt: bool
 
+    @property
+    def dark(self) -> bool:
+        return self.brightness < _DARK_BELOW
 
-def excess_green(gcc: float, brightness: float) -> float:
+
+def excess_green(gcc: Value, brightness: Value) -> Value:
     """2G − R − B of the channel means, in grey levels."""
     return 3 * brightness * (3 * gcc - 1)
 
@@ -61,22 +65,17 @@ def measure(image: Image.Image, box: Box = WHOLE) -> Reading:
         red, green, blue = planes = np.stack(strip.split())
         sums += planes.reshape(3, -1).sum(axis=1, dtype=np.uint32)
         canopy += int(np.count_nonzero(canopy_margin(planes.transpose(1, 2, 0)) > 0))
-        burnt += int(np.count_nonzero(np.maximum(np.maximum(red, green), blue) >= BURNT_LEVEL))
+        burnt += int(np.count_nonzero(np.maximum(np.maximum(red, green), blue) >= _BURNT_LEVEL))
         count += red.size
     total = float(sums.sum())
     brightness = total / (3 * count)
     gcc = float(sums[1]) / total if total else 0.0
-    flags = brightness < DARK_BELOW, burnt > BURNT_SHARE * count
-    return Reading(100 * canopy / count, gcc, brightness, *flags)
+    return Reading(100 * canopy / count, gcc, brightness, burnt > _BURNT_SHARE * count)
 
 
 def pixel_box(box: Box, size: tuple[int, int]) -> tuple[int, int, int, int]:
     """Left, top, right and bottom at the nearest pixel edges, holding at least one pixel."""
-    (left, right), (top, bottom) = (
-        (first := min(side - 1, math.floor(start * side + 0.5)), max(first + 1, min(side, last)))
-        for start, length, side in zip(box[:2], box[2:], size, strict=True)
-        for last in [math.floor((start + length) * side + 0.5)]
-    )
+    (left, right), (top, bottom) = map(_pixel_span, box[:2], box[2:], size)
     return left, top, right, bottom
 
 
@@ -105,6 +104,12 @@ def check_regions(regions: Mapping[str, Box]) -> None:
     for name, box in regions.items():
         check_region_name(name)
         check_box(f"region {name}", box)
+
+
+def _pixel_span(start: float, length: float, side: int) -> tuple[int, int]:
+    first, end = (min(side, math.floor(share * side + 0.5)) for share in (start, start + length))
+    first = min(first, side - 1)
+    return first, max(first + 1, end)
 
 
 def _strips(image: Image.Image, box: Box) -> Iterator[Image.Image]:

@@ -18,18 +18,14 @@ def add_parser(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from basestation.data_folder import open_store
-    from basestation.kinds import KINDS
-    from basestation.store.frames import nodes_and_kinds
+    from basestation.dumping import dump_store
     from basestation.store.queue import queued_count
 
     config = config_from(args)
     with open_store(config.data) as db:
-        args.out.mkdir(parents=True, exist_ok=True)
         queued = queued_count(db)
-        for node_id, name, code in nodes_and_kinds(db, args.node):
-            kind, folder = KINDS[code], args.out / name
-            folder.mkdir(exist_ok=True)
-            count = kind.dump(db, node_id, folder, config.settings_for(name, kind))
-            print(f"{name}: {count} results in {folder}")
+        counts = dump_store(db, args.out, args.node, config.trial if args.config else None)
+    for name, count in counts.items():
+        print(f"{name}: {count} results in {args.out / name}")
     if queued:
         print(f"{queued} frames are still to be solved")

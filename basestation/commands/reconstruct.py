@@ -26,7 +26,6 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from PIL import Image
     from tqdm import tqdm
     from tqdm.contrib.logging import logging_redirect_tqdm
 
@@ -46,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
             if packets:
                 result = decoder.decode(packets, args.method, scene)
                 scene = None if args.stills else result.scene
-                Image.fromarray(result.picture).save(args.out / f"{number:06d}.png")
+                (args.out / f"{number:06d}.png").write_bytes(result.png())
                 done += 1
     engine = {"onnx": "ONNX Runtime", "tf": "TensorFlow"}[decoder.engine.name]
     print(f"{done} pictures are in {args.out} ({decoder.provider}; latent search in {engine})")

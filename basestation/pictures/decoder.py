@@ -1,10 +1,12 @@
 """One frame's packets in, its picture out."""
 
 import dataclasses
+import io
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+from PIL import Image, PngImagePlugin
 
 from basestation.pictures.dense import DenseDecoder
 from basestation.pictures.engines import open_engine
@@ -14,6 +16,7 @@ from basestation.pictures.scene import Scene
 from basestation.pictures.shaped import ShapedDecoder
 from node.errors import PacketError, SparsefieldError
 from node.packet import one_frame, parse
+from node.packets.trailer import CropReport
 
 METHODS = ("auto", "engecs")
 
@@ -22,11 +25,27 @@ METHODS = ("auto", "engecs")
 class Reconstruction:
     picture: np.ndarray
     """uint8 [height, width, 3]."""
+    error: float
+    """Its expected root-mean-square error in grey levels, known without the original."""
     method: str
+    model: str
     arrived: float
     """The share of the frame's packets that it was made from."""
     scene: Scene | None
     """To pass with the same camera's next frame."""
+    crop: CropReport | None
+    """What the node measured at full resolution, if the packets carry it."""
+
+    def png(self) -> bytes:
+        """A file that says what it is, wherever it is copied to."""
+        file, text = io.BytesIO(), PngImagePlugin.PngInfo()
+        text.add_text(
+            "Description",
+            f"A reconstruction, not a photograph. Expected error {self.error:.1f} grey levels RMS."
+            f" sparsefield {self.method}, model {self.model}.",
+        )
+        Image.fromarray(self.picture).save(file, "PNG", compress_level=3, pnginfo=text)
+        return file.getvalue()
 
 
 class Decoder:
@@ -64,7 +83,10 @@ class Decoder:
         if not frame or len(frame) < len(distinct):
             raise PacketError("give one or more packets, all of one frame")
         if frame[0].header.shaped:
-            picture, scene = self.shaped.decode(frame, method, scene)
+            estimate, scene = self.shaped.decode(frame, method, scene)
         else:
-            picture = self.dense.decode(frame, method)
-        return Reconstruction(to_bytes(picture), method, len(frame) / frame[0].count, scene)
+            estimate = self.dense.decode(frame, method)
+        picture, arrived = to_bytes(estimate.picture), len(frame) / frame[0].count
+        crop = CropReport.join([packet.crop for packet in frame if packet.crop])
+        error = 127.5 * estimate.error
+        return Reconstruction(picture, error, method, self.model.version, arrived, scene, crop)

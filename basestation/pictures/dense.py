@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from basestation.pictures.gaussian_prior import TILE_SHAPE, Operator, refiner_in
 from basestation.pictures.latent_search import Engine, Objective, engecs, search
 from basestation.pictures.model import Model
 from basestation.pictures.operator_cache import OperatorCache
-from basestation.pictures.quality import to_signed
+from basestation.pictures.quality import Estimate, to_signed
 from node.packet import Packet
 from node.packets import dense as dense_packets
 from node.packets.dense import DensePlan
@@ -27,6 +27,7 @@ _REFINER_SAY = (0.12, 0.36)  # unexplained shares at which it has none of the sa
 _CAUTION = 2  # the generator's latents are less Gaussian than its prior says
 _MIN_SCORE = 3.5
 _MIN_EXPLAINED = 0.2
+_NO_PRIOR = np.zeros((1, *TILE_SHAPE), np.float32)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -61,43 +62,50 @@ class DenseDecoder:
         self._model, self._engine = model, engine
         self._operators = OperatorCache(model.spectrum)
 
-    def decode(self, packets: Sequence[Packet], method: str) -> np.ndarray:
-        solve: Callable[[Tile], np.ndarray] = self.engecs if method == "engecs" else self.auto
+    def decode(self, packets: Sequence[Packet], method: str) -> Estimate:
+        solve = self.engecs if method == "engecs" else self.auto
         solved = {index: solve(tile) for index, tile in read_tiles(packets).items()}
+        pictures = np.stack([estimate.picture for estimate in solved.values()])
         size = packets[0].size
         tiles = np.empty((math.prod(dense.tile_grid(size)), *TILE_SHAPE), np.float32)
-        tiles[:] = np.mean(list(solved.values()), axis=(0, 1, 2))
-        tiles[list(solved)] = list(solved.values())
-        return dense.join_tiles(tiles, size)
+        tiles[:] = pictures.mean(axis=(0, 1, 2))
+        # A tile of which nothing arrived is flat, and so misses all of a usual tile's variance.
+        blank = (1 - len(solved) / len(tiles)) * np.mean((pictures - tiles[0]) ** 2)
+        error = np.sqrt(np.mean([estimate.error**2 for estimate in solved.values()]) + blank)
+        tiles[list(solved)] = pictures
+        return Estimate(dense.join_tiles(tiles, size), float(error))
 
-    def engecs(self, tile: Tile) -> np.ndarray:
+    def engecs(self, tile: Tile) -> Estimate:
         sensing = self.operator(tile).sensing
-        return engecs(self._engine, Objective.published(sensing, with_means(tile, sensing)))
+        drawn = engecs(self._engine, Objective.published(sensing, with_means(tile, sensing)))
+        return self.closed_form(tile, _NO_PRIOR).replaced_by(drawn)
 
-    def auto(self, tile: Tile) -> np.ndarray:
+    def auto(self, tile: Tile) -> Estimate:
         return self.refine(tile, self.prior(tile))
 
-    def refine(self, tile: Tile, prior: np.ndarray) -> np.ndarray:
+    def refine(self, tile: Tile, prior: np.ndarray) -> Estimate:
+        linear = self.closed_form(tile, prior)
         inputs, contrast = refiner_inputs(self.operator(tile), tile.measured, tile.means, prior)
         refined = (self._model.run("dense_refiner", inputs) * contrast)[0] + tile.means
         # A prior that leaves little unexplained has finer detail than the refiner knows to keep.
         unexplained = np.linalg.norm(inputs["residual"]) / np.linalg.norm(inputs["measured"])
         say = np.interp(unexplained, _REFINER_SAY, (0, 1)) if prior.any() else 1
-        return refined if say == 1 else say * refined + (1 - say) * self.closed_form(tile, prior)
+        return linear.refined_to(say * refined + (1 - say) * linear.picture)
 
-    def closed_form(self, tile: Tile, prior: np.ndarray) -> np.ndarray:
+    def closed_form(self, tile: Tile, prior: np.ndarray) -> Estimate:
         operator = self.operator(tile)
-        return (prior + operator.estimate(tile.measured - operator.measure(prior)))[0] + tile.means
+        residual = tile.measured - operator.measure(prior) if prior.any() else tile.measured
+        picture = (prior + operator.estimate(residual))[0] + tile.means
+        return Estimate(picture, operator.expected_error(residual))
 
     def prior(self, tile: Tile) -> np.ndarray:
         """G(z) less its means, or zeros if it fails to foretell rows that it was not fitted to.
 
         So a generator that knows the scene lifts the picture, and any other costs nothing.
         """
-        nothing = np.zeros((1, *TILE_SHAPE), np.float32)
         fitted = min(_TRIAL_ROWS, len(tile.rows) * 3 // 4)
         if fitted < 24:
-            return nothing
+            return _NO_PRIOR
         trial = self.operator(tile, fitted)
         plain = trial.estimate(tile.measured[:, :fitted])
         latent = self._model.run("encoder", {"picture": plain + tile.means})
@@ -110,7 +118,7 @@ class DenseDecoder:
         foretold = sensing[test] @ (informed - plain).ravel()
         explained = 1 - np.sum((missed - foretold) ** 2) / (missed @ missed + 1e-9)
         if explained < max(_MIN_EXPLAINED, _MIN_SCORE**2 / (len(missed) + _MIN_SCORE**2)):
-            return nothing
+            return _NO_PRIOR
         # The test rows say how closely G(z) can be expected to fit, and so when it overfits.
         misfit = np.mean((missed - foretold) ** 2)
         return self._search(tile, sensing[:_SEARCH_ROWS], latent, misfit, _SEARCH_STEPS)[1]

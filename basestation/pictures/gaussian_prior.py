@@ -67,6 +67,16 @@ class Operator:
         pulled = (weights @ self.eigenvectors.T @ self.sensing).reshape(-1, *TILE_SHAPE)
         return synthesise(analyse(pulled) * self.spectrum)
 
+    def expected_error(self, measured: np.ndarray) -> float:
+        """The root-mean-square error of `estimate`, for one tile, by leaving out each row in turn.
+
+        A Gaussian row that an estimate has not seen misses by the length of its error, on average.
+        """
+        inverse = 1 / (self.eigenvalues + self.noise_level(measured)[0])
+        weights = self.eigenvectors @ (measured[0] @ self.eigenvectors * inverse)
+        diagonal = np.einsum("ik,ik,k->i", self.eigenvectors, self.eigenvectors, inverse)
+        return float(np.sqrt(np.mean((weights / diagonal) ** 2) / self.sensing.shape[1]))
+
 
 def refiner_inputs(
     operator: Operator, measured: np.ndarray, means: np.ndarray, prior: np.ndarray

@@ -1,6 +1,27 @@
-"""Scoring a picture against its original."""
+"""A picture's error: against its original, or as expected without it."""
+
+from typing import NamedTuple
 
 import numpy as np
+
+_LEAST_LEFT = 0.25  # of a linear estimate's squared error, whatever a refiner claims
+
+
+class Estimate(NamedTuple):
+    """A picture in [-1, 1], and its expected root-mean-square error."""
+
+    picture: np.ndarray
+    error: float
+
+    def refined_to(self, picture: np.ndarray) -> "Estimate":
+        """A better guess at the mean is at right angles to its own error."""
+        left = self.error**2 - np.mean((picture - self.picture) ** 2)
+        return Estimate(picture, float(np.sqrt(max(left, _LEAST_LEFT * self.error**2))))
+
+    def replaced_by(self, picture: np.ndarray) -> "Estimate":
+        """For a picture that need not agree with the measurements, every change is error."""
+        added = np.mean((picture - self.picture) ** 2)
+        return Estimate(picture, float(np.sqrt(self.error**2 + added)))
 
 
 def psnr(original: np.ndarray, picture: np.ndarray) -> float:

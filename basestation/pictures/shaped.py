@@ -8,7 +8,7 @@ from basestation.pictures.generator_guess import GeneratorGuess
 from basestation.pictures.latent_search import Engine
 from basestation.pictures.model import Model
 from basestation.pictures.observation import Observation
-from basestation.pictures.quality import to_signed
+from basestation.pictures.quality import Estimate, to_signed
 from basestation.pictures.recall import Posterior
 from basestation.pictures.scene import Scene
 from basestation.pictures.shaped_inputs import LinearEstimate, linear_estimate, transforms
@@ -40,18 +40,19 @@ class ShapedDecoder:
 
     def decode(
         self, packets: Sequence[Packet], method: str, scene: Scene | None
-    ) -> tuple[np.ndarray, Scene]:
+    ) -> tuple[Estimate, Scene]:
         size = packets[0].size
         if scene is None or scene.size != size:
             scene = Scene(size)
         estimate, scene = observe(packets, scene)
         if method == "engecs":
-            return self._guess.engecs(estimate.picture), scene
+            linear = Estimate(estimate.picture, estimate.error)
+            return linear.replaced_by(self._guess.engecs(estimate.picture)), scene
         if self.uses_generator and not estimate.remembered:
             present = Observation.read(packets)
             imagined = Scene(size, (self._guess.observation(estimate.picture, present),))
             estimate = _estimate(packets[0], imagined.observe(present)[0])
-        return self.refine(estimate), scene
+        return Estimate(estimate.picture, estimate.error).refined_to(self.refine(estimate)), scene
 
     def refine(self, estimate: LinearEstimate) -> np.ndarray:
         height, width, _ = estimate.picture.shape

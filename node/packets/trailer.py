@@ -16,7 +16,7 @@ from node.packets.header import WITH_TRAILER, Header, with_check_byte
 
 _READING_BYTES = 4
 _REGIONS_HEAD_BYTES = 3
-_FIELDS = (("cover", 9, 100), ("gcc", 12, 1), ("brightness", 9, 255))  # bits, and highest value
+_FIELDS = (("cover", 9, 100), ("gcc", 12, 1), ("brightness", 10, 255))  # bits, and highest value
 
 
 def roster_of(names: Sequence[str]) -> int:
@@ -43,6 +43,12 @@ class CropReport:
         readings = dict(enumerate(crop.measure(image, box) for box in regions.values()))
         cut_off = abs(image.width * size[1] / (image.height * size[0]) - 1)
         return cls(crop.measure(image), readings, roster_of(list(regions)), cut_off < 0.02)
+
+    @classmethod
+    def join(cls, parts: Sequence["CropReport"]) -> "CropReport | None":
+        """What a frame's packets carry between them."""
+        regions = {place: reading for part in parts for place, reading in part.regions.items()}
+        return dataclasses.replace(parts[0], regions=regions) if parts else None
 
 
 class Share(NamedTuple):
@@ -75,7 +81,7 @@ def attach(packet: bytes, header: Header, report: CropReport, share: Share) -> b
     for reading in [report.frame, *(report.regions[place] for place in share.places(header))]:
         for name, bits, highest in _FIELDS:
             writer.write(round(getattr(reading, name) / highest * ((1 << bits) - 1)), bits)
-        writer.write(2 * reading.dark + reading.burnt, 2)
+        writer.write(reading.burnt, 1)
     if share.regions:
         writer.write(report.roster, 16)
         writer.write(share.each, 8)
@@ -99,4 +105,4 @@ def detach(body: bytes, header: Header) -> tuple[bytes, CropReport]:
 
 def _read_reading(reader: BitReader) -> Reading:
     cover, gcc, level = (reader.read(bits) * top / ((1 << bits) - 1) for _, bits, top in _FIELDS)
-    return Reading(cover, gcc, level, bool(reader.read(1)), bool(reader.read(1)))
+    return Reading(cover, gcc, level, bool(reader.read(1)))

@@ -1,17 +1,16 @@
 """Decoding a camera's frames in order, carrying its scene from one to the next."""
 
 import functools
-import io
 import logging
 from pathlib import Path
 from sqlite3 import Connection
 
-import numpy as np
-from PIL import Image
-
+from basestation.crop.recording import record_readings
 from basestation.kinds.base import Job, Solved
-from basestation.kinds.pictures.table import Picture, save_pictures
+from basestation.kinds.pictures.settings import PictureSettings
+from basestation.kinds.pictures.table import Picture, save_picture
 from basestation.pictures import Decoder, Scene
+from basestation.pictures.model import MANIFEST, SHIPPED
 from node.errors import SparsefieldError
 
 log = logging.getLogger(__name__)
@@ -19,22 +18,33 @@ log = logging.getLogger(__name__)
 
 class PictureSolver:
     def solve(self, db: Connection, job: Job) -> Solved:
-        settings = job.settings
-        decoder = _decoder(settings.model, settings.backend, settings.device)
-        scene = _scene(job)
-        pictures = []
+        decoder, scene = _present_decoder(job.settings), _scene(job)
+        results = []
         for frame in job.frames:
-            result = decoder.decode(frame.packets, method=settings.method, scene=scene)
-            scene = result.scene
-            made_by = (result.method, decoder.model_version)
-            png = _png(result.picture)
-            pictures.append(Picture(frame.id, *made_by, result.arrived, job.preview, png))
-        memory = scene.to_bytes() if scene is not None and not job.alone else None
-        return Solved(functools.partial(save_pictures, pictures=pictures), memory)
+            result = decoder.decode(frame.packets, method=job.settings.method, scene=scene)
+            scene, report = result.scene, result.crop
+            row = Picture(
+                *(frame.id, result.method, result.model, round(result.error, 2), result.arrived),
+                *(job.preview, bool(report and report.all_shown), result.png()),
+            )
+            results.append((row, result.picture, report))
+
+        def save(db: Connection) -> None:
+            for row, picture, report in results:
+                save_picture(db, row)
+                record_readings(db, job.node_id, row.frame_id, picture, report)
+
+        return Solved(save, scene.to_bytes() if scene is not None and not job.alone else None)
 
 
-@functools.lru_cache(maxsize=8)
-def _decoder(model: Path | None, backend: str, device: str) -> Decoder:
+def _present_decoder(settings: PictureSettings) -> Decoder:
+    """A model that is trained again in the same folder is taken up at once."""
+    written = ((settings.model or SHIPPED) / MANIFEST).stat().st_mtime_ns
+    return _decoder(settings.model, settings.backend, settings.device, written)
+
+
+@functools.lru_cache(maxsize=32)
+def _decoder(model: Path | None, backend: str, device: str, written: int) -> Decoder:
     decoder = Decoder(model, backend=backend, device=device)
     log.info("picture model %s runs on %s", decoder.model_version, decoder.provider)
     return decoder
@@ -46,9 +56,3 @@ def _scene(job: Job) -> Scene | None:
     except SparsefieldError as error:
         log.warning("%s: the scene is learnt afresh: %s", job.node, error)
         return None
-
-
-def _png(picture: np.ndarray) -> bytes:
-    file = io.BytesIO()
-    Image.fromarray(picture).save(file, "PNG", compress_level=3)
-    return file.getvalue()

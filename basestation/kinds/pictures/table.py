@@ -2,12 +2,16 @@
 
 import csv
 import datetime
-from collections.abc import Iterable
+import io
+from collections.abc import Iterator
 from pathlib import Path
-from sqlite3 import Connection
+from sqlite3 import Connection, Row
 from typing import NamedTuple
 
-from basestation.kinds.pictures.settings import PictureSettings
+import numpy as np
+from PIL import Image
+
+from basestation.crop import schema
 from node.sources.base import PICTURE
 
 MIGRATIONS = (
@@ -16,17 +20,20 @@ MIGRATIONS = (
         frame_id INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE,
         method TEXT NOT NULL,
         model TEXT NOT NULL,
-        arrived REAL NOT NULL,    -- the share of the frame's packets that it was made from
-        preview INTEGER NOT NULL, -- decoded alone, ahead of a backlog
+        error REAL NOT NULL,        -- expected: root mean square, in grey levels
+        arrived REAL NOT NULL,      -- the share of the frame's packets that it was made from
+        preview INTEGER NOT NULL,   -- decoded alone, ahead of a backlog
+        all_shown INTEGER NOT NULL, -- it shows all that its node measured
         png BLOB NOT NULL);
-    """,
+    """
+    + schema.TABLES,
 )
 
-_COLUMNS = ("sequence", "timing", "bytes", "arrived", "method", "model", "preview")
+COLUMNS = ("sequence", "timing", "bytes", "arrived", "error", "method", "model", "preview")
 
 # CROSS JOIN keeps this order, so that the indexes give capture order with no sort.
 _IN_CAPTURE_ORDER = f"""
-    SELECT s.number, f.captured, {", ".join(_COLUMNS)}, png
+    SELECT f.id, s.number, f.captured, {", ".join(COLUMNS)}
     FROM streams s CROSS JOIN frames f ON f.stream_id = s.id
     CROSS JOIN pictures ON frame_id = f.id
     WHERE s.node_id = ? AND kind = {PICTURE}
@@ -37,31 +44,53 @@ class Picture(NamedTuple):
     frame_id: int
     method: str
     model: str
+    error: float
     arrived: float
     preview: bool
+    all_shown: bool
     png: bytes
 
 
-def save_pictures(db: Connection, pictures: Iterable[Picture]) -> None:
-    db.executemany("REPLACE INTO pictures VALUES (?, ?, ?, ?, ?, ?)", pictures)
+def from_png(png: bytes) -> np.ndarray:
+    return np.asarray(Image.open(io.BytesIO(png)))
 
 
-def latest_png(db: Connection, node_id: int) -> bytes | None:
-    row = db.execute(_IN_CAPTURE_ORDER.format("DESC") + " LIMIT 1", (node_id,)).fetchone()
+def save_picture(db: Connection, picture: Picture) -> None:
+    db.execute("REPLACE INTO pictures VALUES (?, ?, ?, ?, ?, ?, ?, ?)", picture)
+
+
+def png_of(db: Connection, node_id: int, frame_id: int) -> bytes | None:
+    query = "SELECT png FROM pictures JOIN frames ON id = frame_id WHERE id = ? AND node_id = ?"
+    row = db.execute(query, (frame_id, node_id)).fetchone()
     return row["png"] if row else None
 
 
-def dump(db: Connection, node_id: int, folder: Path, settings: PictureSettings) -> int:
-    """A frame keeps its name from one dump to the next, and names sort in capture order."""
+def latest(db: Connection, node_id: int) -> Row | None:
+    return db.execute(_IN_CAPTURE_ORDER.format("DESC") + " LIMIT 1", (node_id,)).fetchone()
+
+
+def latest_png(db: Connection, node_id: int) -> bytes | None:
+    return png_of(db, node_id, row["id"]) if (row := latest(db, node_id)) else None
+
+
+def files(db: Connection, node_id: int) -> Iterator[tuple[str, bytes]]:
+    """Each picture, and then their table. Names sort in capture order."""
+    text = io.StringIO()
+    table = csv.writer(text)
+    table.writerow(["file", "captured_utc", *COLUMNS])
+    for row in db.execute(_IN_CAPTURE_ORDER.format("ASC"), (node_id,)).fetchall():
+        when = datetime.datetime.fromtimestamp(row["captured"], datetime.UTC)
+        name = f"{row['number']:04d}-{row['sequence']:010d}-{when:%Y%m%dT%H%M%SZ}.png"
+        captured = when.isoformat(timespec="milliseconds")
+        if png := png_of(db, node_id, row["id"]):
+            table.writerow([name, captured, *(row[column] for column in COLUMNS)])
+            yield name, png
+    yield "pictures.csv", text.getvalue().encode()
+
+
+def dump(db: Connection, node_id: int, folder: Path, _: object) -> int:
     count = 0
-    with (folder / "pictures.csv").open("w", newline="", encoding="utf-8") as file:
-        table = csv.writer(file)
-        table.writerow(["file", "captured_utc", *_COLUMNS])
-        for row in db.execute(_IN_CAPTURE_ORDER.format("ASC"), (node_id,)):
-            when = datetime.datetime.fromtimestamp(row["captured"], datetime.UTC)
-            name = f"{row['number']:04d}-{row['sequence']:010d}-{when:%Y%m%dT%H%M%SZ}.png"
-            (folder / name).write_bytes(row["png"])
-            captured = when.isoformat(timespec="milliseconds")
-            table.writerow([name, captured, *(row[column] for column in _COLUMNS)])
-            count += 1
+    for name, content in files(db, node_id):
+        (folder / name).write_bytes(content)
+        count += name.endswith(".png")
     return count

@@ -38,7 +38,7 @@ def test_the_refiner_beats_the_closed_form_with_any_seed(decoder, seed):
     picture = bed_picture()
     packets = measured(picture, 20, seed=seed)
     tile = read_tiles([parse(packet) for packet in packets])[0]
-    plain = to_bytes(decoder.dense.closed_form(tile, np.zeros((1, 64, 64, 3), np.float32)))
+    plain = to_bytes(decoder.dense.closed_form(tile, np.zeros((1, 64, 64, 3), np.float32)).picture)
     assert psnr(picture, decoder.decode(packets).picture) > psnr(picture, plain) + 0.4
 
 
@@ -81,7 +81,9 @@ def test_a_picture_that_the_generator_can_draw_is_lifted_by_it(decoder):
     picture = to_bytes(decoder.engine.generate(latent)[0])
     tile = read_tiles([parse(packet) for packet in measured(picture, 50)])[0]
     prior = decoder.dense.prior(tile)
-    with_prior, without = (to_bytes(decoder.dense.refine(tile, p)) for p in (prior, 0 * prior))
+    with_prior, without = (
+        to_bytes(decoder.dense.refine(tile, p).picture) for p in (prior, 0 * prior)
+    )
     assert psnr(picture, with_prior) > psnr(picture, without) + 1
 
 

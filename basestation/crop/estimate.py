@@ -1,0 +1,42 @@
+"""Crop readings of a region, from a reconstruction."""
+
+import dataclasses
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from node import crop
+from node.crop import Box, Reading
+
+_SHARPENING = 0.5
+_SHARPENING_PIXELS = 1.5
+_LEAST_COLOUR = 1.5  # grey levels between a pixel's channels, on average
+
+
+def is_colourless(picture: np.ndarray, cover: float) -> bool:
+    """As a camera's infrared pictures at night are."""
+    return cover < 0.5 and np.ptp(picture, axis=2).mean() < _LEAST_COLOUR
+
+
+class Estimator:
+    """`whole` is the node's reading of the same view, which then corrects each region's."""
+
+    def __init__(self, picture: np.ndarray, whole: Reading | None) -> None:
+        self._image = Image.fromarray(picture)
+        margin = crop.canopy_margin(picture).astype(np.float32)
+        # A reconstruction bleeds colour across the edges of leaves.
+        margin += _SHARPENING * (margin - ndimage.gaussian_filter(margin, _SHARPENING_PIXELS))
+        self._canopy = margin > 0
+        self._gcc_shift = 0.0
+        if whole:
+            # As many pixels as the node counted, the greenest first.
+            rank = margin.ravel().argsort(kind="stable").argsort().reshape(margin.shape)
+            self._canopy = rank + 0.5 > margin.size * (1 - whole.cover / 100)
+            self._gcc_shift = whole.gcc - crop.measure(self._image).gcc
+
+    def of(self, box: Box) -> Reading:
+        plain = crop.measure(self._image, box)
+        left, top, right, bottom = crop.pixel_box(box, self._image.size)
+        cover = 100 * float(self._canopy[top:bottom, left:right].mean())
+        return dataclasses.replace(plain, cover=cover, gcc=plain.gcc + self._gcc_shift)

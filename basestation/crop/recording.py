@@ -1,0 +1,100 @@
+"""Storing each picture's readings, and measuring old pictures for a region that is new."""
+
+import dataclasses
+import json
+from collections.abc import Mapping
+from sqlite3 import Connection, Row
+
+import numpy as np
+
+from basestation.crop import regions
+from basestation.crop.estimate import Estimator, is_colourless
+from basestation.crop.schema import ORIGINAL, RECONSTRUCTION, Flag
+from basestation.kinds.pictures.table import from_png
+from basestation.store.database import transaction
+from node.crop import WHOLE, Box, Reading
+from node.packets.trailer import CropReport
+
+_BACKLOG_STEP_BYTES = 2_000_000
+
+_SAVE = (
+    "REPLACE INTO readings SELECT regions.id, captured, frames.id, ?3, ?4, ?5, ?6"
+    " FROM regions, frames WHERE regions.id = ?1 AND frames.id = ?2"
+)
+
+
+def record_readings(
+    db: Connection, node_id: int, frame_id: int, picture: np.ndarray, report: CropReport | None
+) -> None:
+    """The caller holds the transaction, so a region drawn meanwhile misses no picture."""
+    whole = report.frame if report else Estimator(picture, None).of(WHOLE)
+    flags = Flag.DARK * whole.dark | Flag.BURNT * whole.burnt
+    flags = flags or Flag.COLOURLESS * is_colourless(picture, whole.cover)
+    readings = {regions.region_id(db, node_id, ORIGINAL if report else RECONSTRUCTION): whole}
+    if report:
+        for place, reading in report.regions.items():
+            readings[regions.region_id(db, node_id, ORIGINAL, report.roster, place)] = reading
+    known = whole if report and report.all_shown else None
+    readings |= _measure(picture, known, regions.drawn_boxes(db, node_id))
+    db.execute("DELETE FROM readings WHERE frame_id = ?", (frame_id,))
+    db.executemany(_SAVE, _rows(frame_id, readings, flags))
+
+
+def measure_backlog(db: Connection) -> bool:
+    """Measure some old pictures for one new region, newest first. False if there is none."""
+    region = db.execute(
+        "SELECT * FROM regions WHERE backlog_before NOT NULL ORDER BY backlog_before DESC"
+    ).fetchone()
+    if region is None:
+        return False
+    pictures = _next_pictures(db, region)
+    boxes = {region["id"]: tuple(json.loads(region["box"]))}
+    measured = []
+    for row in pictures:
+        whole = Reading(row["cover"], row["gcc"], row["brightness"], burnt=False)
+        readings = _measure(from_png(row["png"]), whole if row["all_shown"] else None, boxes)
+        measured += _rows(row["id"], readings, row["flags"])
+    reached = (pictures[-1]["captured"], pictures[-1]["id"]) if pictures else (None, None)
+    with transaction(db):
+        # A reading that is there already is of a newer picture than the one read here.
+        db.executemany(_SAVE.replace("REPLACE", "INSERT OR IGNORE"), measured)
+        query = "UPDATE regions SET backlog_before = ?, backlog_frame = ? WHERE id = ?"
+        db.execute(query, (*reached, region["id"]))
+    return True
+
+
+def _next_pictures(db: Connection, region: Row) -> list[Row]:
+    rows = db.execute(
+        """SELECT f.id, f.captured, all_shown, png, cover, gcc, brightness, flags FROM frames f
+        CROSS JOIN pictures p ON p.frame_id = f.id CROSS JOIN readings r ON r.frame_id = f.id
+        WHERE node_id = ? AND (f.captured, f.id) < (?, ?)
+            AND +region_id IN (SELECT value FROM json_each(?))
+        ORDER BY f.captured DESC, f.id DESC""",
+        (
+            *(region[name] for name in ("node_id", "backlog_before", "backlog_frame")),
+            json.dumps(regions.whole_ids(db, region["node_id"])),
+        ),
+    )
+    taken, size = [], 0
+    while size < _BACKLOG_STEP_BYTES and len(taken) < 250 and (row := rows.fetchone()):
+        taken.append(row)
+        size += len(row["png"])
+    rows.close()
+    return taken
+
+
+def _measure(
+    picture: np.ndarray, whole: Reading | None, boxes: Mapping[int, Box]
+) -> dict[int, Reading]:
+    if not boxes:
+        return {}
+    estimator = Estimator(picture, whole)
+    return {region_id: estimator.of(box) for region_id, box in boxes.items()}
+
+
+def _rows(frame_id: int, readings: Mapping[int, Reading], flags: int) -> list[tuple[float, ...]]:
+    """A region has its picture's flags, and can be burnt out by itself."""
+    return [
+        (region_id, frame_id, *dataclasses.astuple(each)[:3], int(flags | Flag.BURNT * each.burnt))
+        for region_id, each in readings.items()
+    ]

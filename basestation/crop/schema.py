@@ -1,0 +1,45 @@
+"""The tables of crop readings."""
+
+import enum
+
+ORIGINAL, RECONSTRUCTION = "original", "reconstruction"
+
+
+class Flag(enum.IntFlag):
+    """Why a reading is kept out of the curves."""
+
+    DARK = 1
+    BURNT = 2
+    COLOURLESS = 4
+
+
+def flag_names(flags: int) -> list[str]:
+    return [str(flag.name).lower() for flag in Flag(flags)]
+
+
+TABLES = """
+    -- The whole picture has no roster and no box; a node's region has a roster and a place in it,
+    -- which `rosters` names; a drawn one has a name and a box.
+    CREATE TABLE regions (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        node_id INTEGER NOT NULL REFERENCES nodes,
+        measured_on TEXT NOT NULL,
+        roster INTEGER,
+        place INTEGER,
+        name TEXT,
+        box TEXT,                 -- as JSON
+        backlog_before REAL,      -- pictures captured up to this time are still to be measured
+        backlog_frame INTEGER,
+        UNIQUE (node_id, name));
+
+    CREATE TABLE readings (
+        region_id INTEGER NOT NULL REFERENCES regions ON DELETE CASCADE,
+        captured REAL NOT NULL,
+        frame_id INTEGER NOT NULL REFERENCES frames ON DELETE CASCADE,
+        cover REAL NOT NULL,
+        gcc REAL NOT NULL,
+        brightness REAL NOT NULL,
+        flags INTEGER NOT NULL,
+        PRIMARY KEY (region_id, captured, frame_id)) WITHOUT ROWID;
+    CREATE INDEX readings_by_frame ON readings (frame_id);
+"""

@@ -1,0 +1,101 @@
+"""The tidy tables of all cameras: a row for each region and frame, or each region and day."""
+
+import csv
+import dataclasses
+import datetime
+import functools
+import io
+import itertools
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from sqlite3 import Connection
+
+from basestation.crop import columns, curves
+from basestation.crop.regions import Region, list_regions
+from basestation.crop.schema import ORIGINAL, flag_names
+from basestation.store.frames import nodes_and_kinds
+from basestation.trial import Trial
+from node.crop import excess_green
+from node.sources.base import PICTURE
+
+Rows = Callable[[Connection, Region, datetime.tzinfo], Iterable[Sequence[object]]]
+
+_ROWS_AT_ONCE = 2000
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+_DAILY_DECIMALS = (2, 3, 4, 5, 5, 2)
+
+
+def frames_csv(db: Connection, trial: Trial, nodes: Sequence[str] | None = None) -> Iterator[str]:
+    return _table(db, trial, nodes, columns.FRAMES, _frame_rows)
+
+
+def daily_csv(db: Connection, trial: Trial, nodes: Sequence[str] | None = None) -> Iterator[str]:
+    return _table(db, trial, nodes, columns.DAILY, _daily_rows)
+
+
+def _table(
+    db: Connection, trial: Trial, nodes: Sequence[str] | None, names: Sequence[str], rows: Rows
+) -> Iterator[str]:
+    labels, zone = trial.label_names, trial.zone
+    yield _lines([[*columns.KEYS, *map(_as_text, labels), *names]])
+    for node_id, node, kind in nodes_and_kinds(db, nodes):
+        for region in list_regions(db, node_id) if kind == PICTURE else ():
+            own = trial.labels_of(node, region.name)
+            texts = [node, region.name, region.measured_on, *(own.get(x, "") for x in labels)]
+            key = list(map(_as_text, texts))
+            remaining = iter(rows(db, region, zone))
+            while some := list(itertools.islice(remaining, _ROWS_AT_ONCE)):
+                yield _lines([*key, *row] for row in some)
+
+
+def _frame_rows(db: Connection, region: Region, zone: datetime.tzinfo) -> Iterator[list[object]]:
+    rows = db.execute(
+        """SELECT r.captured, sequence, cover, gcc, brightness, flags, timing, error, model
+        FROM readings r JOIN frames f ON f.id = r.frame_id JOIN pictures p ON p.frame_id = f.id
+        WHERE region_id IN (SELECT value FROM json_each(?)) ORDER BY r.captured, r.frame_id""",
+        (json.dumps(region.ids),),
+    ).fetchall()  # at once, as an open cursor would hold up the journal for a slow download
+    for captured, sequence, cover, gcc, brightness, flags, timing, error, model in rows:
+        when = datetime.datetime.fromtimestamp(int(captured), datetime.UTC)
+        yield [
+            *(when.isoformat()[:19] + "Z", when.astimezone(zone).isoformat(), sequence),
+            *(f"{cover:.2f}", f"{gcc:.5f}", f"{excess_green(gcc, brightness):.2f}"),
+            *(f"{brightness:.1f}", int(not flags), _flags_text(flags, timing == "guess")),
+            *(f"{error:.1f}", _as_text(model)),
+        ]
+
+
+def _daily_rows(db: Connection, region: Region, zone: datetime.tzinfo) -> Iterator[list[object]]:
+    curve = curves.read_curve(db, region.ids)
+    by_day = curves.split_days(curve, zone)
+    for day in curves.summarise(curve, zone):
+        date, frames, left_out, *figures = dataclasses.astuple(day)
+        cells = [
+            "" if value is None else f"{value:.{decimals}f}"
+            for value, decimals in zip(figures, _DAILY_DECIMALS, strict=True)
+        ]
+        made_by = "" if region.measured_on == ORIGINAL else _models(db, by_day[date]["frame_id"])
+        yield [date, frames, left_out, *cells, _as_text(made_by)]
+
+
+def _models(db: Connection, frame_ids: Iterable[int]) -> str:
+    query = "SELECT DISTINCT model FROM json_each(?) CROSS JOIN pictures ON frame_id = value"
+    return " ".join(model for (model,) in db.execute(query, (json.dumps([*map(int, frame_ids)]),)))
+
+
+@functools.cache
+def _flags_text(flags: int, time_guessed: bool) -> str:
+    return " ".join(flag_names(flags) + ["time_guessed"] * time_guessed)
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    is_formula = cell.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell
+
+
+def _lines(rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()
