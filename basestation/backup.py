@@ -6,6 +6,7 @@ from pathlib import Path
 from sqlite3 import Connection
 
 from basestation.data_folder import open_store, store_path
+from basestation.earlier import copy_earlier
 from basestation.store.database import connect
 from node.errors import SparsefieldError
 from node.service import hold_folder
@@ -33,6 +34,7 @@ def back_up(data: Path, out: Path) -> int:
             raise SparsefieldError(f"cannot write {target}: {error}") from None
         finally:
             draft.unlink(missing_ok=True)
+        copy_earlier(data, out)
     return frames
 
 

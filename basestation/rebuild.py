@@ -1,6 +1,7 @@
 """Solving stored frames again. Each result stays until the new one replaces it."""
 
 import contextlib
+import logging
 import time
 from pathlib import Path
 from sqlite3 import Connection
@@ -9,7 +10,7 @@ from tqdm import tqdm
 
 from basestation.config import Config
 from basestation.data_folder import open_store
-from basestation.kinds import KINDS
+from basestation.earlier import keep_results
 from basestation.store import queue
 from basestation.store.database import transaction
 from basestation.store.frames import nodes_and_kinds
@@ -19,23 +20,26 @@ from basestation.workers.pool import Pool
 from node.errors import SparsefieldError
 from node.service import hold_folder
 
+log = logging.getLogger(__name__)
 
-def requeue_nodes(data: Path, names: list[str] | None) -> int:
+
+def requeue_nodes(data: Path, names: list[str] | None, keep: bool = False) -> int:
+    """With `keep`, their present results are first written to the data folder's `earlier`."""
     count = 0
     with open_store(data) as db:
+        if keep and (kept := keep_results(db, data, names)):
+            log.info("the results so far are kept in %s; `sparsefield earlier` drops them", kept)
         for node_id, _, code in nodes_and_kinds(db, names):
             with transaction(db):
-                if forget := KINDS[code].forget:
-                    forget(db, node_id)
                 count += queue.requeue(db, node_id, code)
                 queue.set_problem(db, node_id, None)
     return count
 
 
-def rebuild_here(config: Config, names: list[str] | None) -> int:
+def rebuild_here(config: Config, names: list[str] | None, keep: bool = False) -> int:
     """With workers of its own. Raises `FolderInUseError` if a station is running."""
     with open_store(config.data) as db, hold_folder(config.data, "station"):
-        count = requeue_nodes(config.data, names)
+        count = requeue_nodes(config.data, names, keep)
         pool = Pool(config, Vitals(), max(1, config.station.workers))
         with contextlib.closing(pool), tqdm(total=count, unit="frame", disable=None) as bar:
             pool.rota.add((id_, code) for id_, _, code in nodes_and_kinds(db, names))

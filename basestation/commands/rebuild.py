@@ -15,6 +15,7 @@ def add_parser(commands: Commands) -> None:
     add("--node", action="append", metavar="NAME", help="only this node")
     add("--method", choices=["auto", "engecs"], help="for cameras with no method of their own")
     add("--model", type=Path, metavar="DIR", help="for cameras with no model of their own")
+    add("--no-keep", dest="keep", action="store_false", help="keep no copy of the present results")
     parser.set_defaults(run=run)
 
 
@@ -25,12 +26,12 @@ def run(args: argparse.Namespace) -> None:
 
     config = config_from(args, pictures={"method": args.method, "model": args.model})
     try:
-        print(f"{rebuild_here(config, args.node)} frames are rebuilt")
+        print(f"{rebuild_here(config, args.node, args.keep)} frames are rebuilt")
     except FolderInUseError:
         if args.method or args.model:
             raise SparsefieldError(
                 "the station is running, and solves with its own settings:"
                 " stop it, or leave out --method and --model"
             ) from None
-        count = requeue_nodes(config.data, args.node)
+        count = requeue_nodes(config.data, args.node, args.keep)
         print(f"The running station will rebuild {count} frames; `sparsefield status` follows it")
