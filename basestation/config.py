@@ -9,6 +9,7 @@ from basestation.alerts.settings import AlertSettings
 from basestation.home_assistant.settings import HomeAssistantSettings
 from basestation.kinds import KINDS
 from basestation.kinds.base import Kind
+from basestation.lorawan.settings import LoRaWanSettings
 from basestation.trial import LABEL_TABLES, Trial, read_trial
 from node.errors import SparsefieldError
 from node.secret_files import check_private
@@ -75,11 +76,15 @@ class StationSettings:
     limits: Limits = dataclasses.field(default_factory=Limits)
     retention: Retention = dataclasses.field(default_factory=Retention)
     alerts: AlertSettings = dataclasses.field(default_factory=AlertSettings)
+    lorawan: tuple[LoRaWanSettings, ...] = ()
     home_assistant: HomeAssistantSettings | None = None
 
     def __post_init__(self) -> None:
         check_range("mqtt_port", self.mqtt_port, 1, 65535)
         check_range("workers", self.workers, 0, 64)
+        applications = {(each.url, each.username, each.uplinks) for each in self.lorawan}
+        if len(applications) < len(self.lorawan):
+            raise SparsefieldError("two [[lorawan]] tables name the same application")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -123,6 +128,8 @@ def _build(table: dict[str, Any], folder: Path) -> Config:
     own = [field.name for field in dataclasses.fields(StationSettings)]
     kinds = {kind.name: kind for kind in KINDS.values()}
     check_keys(table, [*own, *kinds, "nodes", "timezone"])
+    if isinstance(table.get("lorawan"), dict):
+        table = table | {"lorawan": [table["lorawan"]]}
     station = build(StationSettings, {key: table[key] for key in own if key in table}, folder)
     by_kind: dict[tuple[str | None, str], Any] = {
         (None, name): build(kind.settings, table.get(name, {}), folder, name)

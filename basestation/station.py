@@ -14,6 +14,7 @@ from basestation.data_folder import open_store, store_path
 from basestation.ingest.inbox import Inbox
 from basestation.ingest.mqtt import MqttIntake
 from basestation.ingest.timing import EARLIEST
+from basestation.lorawan.intake import LoRaWanIntake
 from basestation.store import queue
 from basestation.store.retention import trim
 from basestation.trial import save_trial
@@ -65,12 +66,17 @@ class Station:
         inbox = Inbox(store, settings.limits, vitals, self._pool.rota.add)
         (station_id,) = self._db.execute("SELECT id FROM station").fetchone()
         self._link = MqttIntake(broker, station_id, inbox, durable=not self._embedded).link
+        self._links = [self._link]
+        self._links += [
+            LoRaWanIntake(each, station_id, inbox, vitals).link for each in settings.lorawan
+        ]
         inbox.start()
-        self._link.start()
-        parts.callback(self._link.close)
+        for link in self._links:
+            link.start()
+            parts.callback(link.close)
+            vitals.watch(link.trouble)
         parts.callback(inbox.close)
 
-        vitals.watch(self._broker_problem)
         web.start()
         attendants = start_attendants(config, vitals, self._link, parts)
         self._threads = [inbox, web, *self._pool.threads, *attendants]
@@ -79,7 +85,7 @@ class Station:
     def tend(self) -> None:
         """A station that cannot put itself right exits, so that it can be started afresh."""
         ended = [thread.name for thread in self._threads if not thread.is_alive()]
-        if ended or not self._link.is_alive():
+        if ended or not all(link.is_alive() for link in self._links):
             raise SparsefieldError(f"the {', '.join(ended) or 'network'} thread has ended")
         if not self._vitals.stalled():
             tell_systemd("WATCHDOG=1")
@@ -96,9 +102,6 @@ class Station:
             self._apply_retention()
         except sqlite3.OperationalError as error:
             self._sparing.warn("store", f"{store_path(self._config.data)}: {error}")
-
-    def _broker_problem(self) -> str | None:
-        return None if self._link.ready else self._link.problem or "not yet connected to the broker"
 
     def _apply_retention(self) -> None:
         keep = self._config.station.retention

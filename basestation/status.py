@@ -59,7 +59,7 @@ def _notes(node: dict[str, Any]) -> list[str]:
         more = "..., " if len(node["gaps"]) > _GAPS_SHOWN else ""
         notes.append(f"gaps at frames {more}{', '.join(spans)}")
     if beat["thinned"]:
-        notes.append(f"{beat['thinned']} frames were thinned out of its full spool")
+        notes.append(f"{beat['thinned']} frames were thinned out, for spool room or airtime")
     if beat["failures"]:
         last = f"; the last: {beat['last_failure']}" if beat["last_failure"] else ""
         notes.append(f"{beat['failures']} captures failed{last}")

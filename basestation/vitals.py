@@ -10,7 +10,7 @@ from prometheus_client import CollectorRegistry, Counter, ProcessCollector
 log = logging.getLogger(__name__)
 
 _STALL_SECONDS = 90
-_OUTCOMES = ("stored", "merged", "duplicate", "rejected", "put_off", "heartbeat")
+_OUTCOMES = ("stored", "merged", "duplicate", "rejected", "put_off", "heartbeat", "passed_over")
 
 
 class Vitals:

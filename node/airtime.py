@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from node.errors import SparsefieldError
 
+DAY = 86400
 _FRAMING_BYTES = 13  # MAC header, frame header, port and integrity code
 _PREAMBLE_SYMBOLS = 12.25
 
@@ -25,6 +26,15 @@ class DataRate(NamedTuple):
 class Region(NamedTuple):
     rates: dict[int, DataRate]
     duty_cycle: float
+
+    @property
+    def usual(self) -> int:
+        """The data rate of SF7 at 125 kHz, which a node near its gateway gets."""
+        return min(number for number, rate in self.rates.items() if rate.spreading == 7)
+
+    def allowance(self, airtime: float) -> float:
+        """Seconds a day: `airtime`, unless the duty cycle leaves fewer."""
+        return min(airtime, self.duty_cycle * DAY)
 
 
 def _narrow(first: int, spreading: int, *payloads: int) -> dict[int, DataRate]:

@@ -5,10 +5,12 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
+from node.cameras.settings import holds_secret
 from node.errors import SparsefieldError
+from node.radio.settings import RadioSettings
 from node.secret_files import check_private
 from node.sources import SOURCES
-from node.sources.base import Source
+from node.sources.base import PICTURE, Source
 from node.toml_settings import as_table, build, check_keys, check_range, merge, read_toml
 from node.transport import topics
 from node.transport.link import BrokerSettings
@@ -20,6 +22,7 @@ class NodeSettings:
     id: str
     state: Path
     broker: BrokerSettings
+    radio: RadioSettings | None = None
     confirm: bool = True
     spool_mb: float = 256.0
     heartbeat_seconds: float = 300.0
@@ -29,8 +32,12 @@ class NodeSettings:
         topics.check_name(self.id)
         check_range("spool_mb", self.spool_mb, MIN_BYTES / 1e6)
         check_range("heartbeat_seconds", self.heartbeat_seconds, 0.1)
-        if self.broker.url is None:
-            raise SparsefieldError("broker.url is not set: give --broker mqtt://HOST:PORT")
+        if self.broker.url is None and self.radio is None:
+            raise SparsefieldError(
+                "broker.url is not set: give --broker mqtt://HOST:PORT, or a [radio] table"
+            )
+        if self.broker.url and self.radio:
+            raise SparsefieldError("a node has one link: give a broker or [radio], not both")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,11 +53,18 @@ def load_config(args: argparse.Namespace) -> NodeConfig:
         return _build({}, Path(), args)
     table = read_toml(args.config)
     try:
-        if "password" in as_table(table.get("broker", {}), "broker"):
+        if _holds_secret(table):
             check_private(args.config)
         return _build(table, args.config.parent, args)
     except SparsefieldError as error:
         raise SparsefieldError(f"{args.config}: {error}") from None
+
+
+def _holds_secret(table: dict[str, Any]) -> bool:
+    broker, radio, camera = (
+        as_table(table.get(key, {}), key) for key in ("broker", "radio", "camera")
+    )
+    return "password" in broker or "app_key" in radio or holds_secret(camera)
 
 
 def _build(table: dict[str, Any], folder: Path, args: argparse.Namespace) -> NodeConfig:
@@ -70,6 +84,11 @@ def _build(table: dict[str, Any], folder: Path, args: argparse.Namespace) -> Nod
         options = " or ".join(f"--{source.name}" for source in SOURCES)
         raise SparsefieldError(f"a node has one source: give {options}")
     (source,) = chosen
+    if settings.radio and source.code != PICTURE:
+        raise SparsefieldError(
+            f"[radio] carries pictures only: {source.name} frames are too large and too frequent"
+            " for LoRaWAN. Give this node a broker"
+        )
     section = merge(as_table(table.get(source.name, {}), source.name), source.options(args))
     # --ratio replaces the file's bytes, and --bytes its ratio.
     for given_key, other in (("ratio", "bytes"), ("bytes", "ratio")):

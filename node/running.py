@@ -1,81 +1,132 @@
-"""A running node: capture on one thread, the uplink on another."""
+"""A running node: capture on one thread, and sending on another."""
 
 import contextlib
 import dataclasses
 import importlib.metadata
 import logging
+import math
 import threading
 import time
+from collections.abc import Callable
+from typing import Protocol
 
 from node.capturing import Capturing
 from node.config import NodeConfig
 from node.errors import SparsefieldError
 from node.service import SparingLog, hold_folder, tell_systemd
-from node.transport import topics
-from node.transport.heartbeat import take_heartbeat
+from node.settings import Sensing
+from node.transport.heartbeat import Heartbeat, take_heartbeat
 from node.transport.spool import Spool, SpoolError
 from node.transport.uplink import Uplink
 
 log = logging.getLogger(__name__)
 
 
-def run_node(config: NodeConfig, once: bool, stop: threading.Event) -> None:
-    """Returns when `stop` is set, or when the source has ended and the spool is empty."""
-    settings = config.node
+class Sender(Protocol):
+    """The spool's way out. Call `step` whenever `wake` is set, and a few times a second."""
+
+    wake: threading.Event
+
+    def fit(self, sensing: Sensing) -> Sensing: ...
+
+    def step(self, finished: bool) -> bool:
+        """Returns whether capture has `finished` and all that can be sent has been."""
+
+    def idle_seconds(self) -> float:
+        """How long it is sure to send nothing."""
+
+    def close(self) -> None: ...
+
+
+def run_node(
+    config: NodeConfig, once: bool, stop: threading.Event, wait: float | None = None
+) -> bool:
+    """Returns when `stop` is set, or when the source has ended and the spool is empty.
+
+    With `wait`, the link gets only so many seconds more. False means that frames are left.
+    """
+    settings, version = config.node, importlib.metadata.version("sparsefield")
+
+    def heartbeat() -> Heartbeat:
+        return dataclasses.replace(
+            take_heartbeat(spool, version, capturing.last_failure, settings.voltage_file),
+            every=None if once else settings.heartbeat_seconds,
+            regions=tuple(getattr(config.source_settings, "regions", ())) or None,
+        )
+
     with (
         hold_folder(settings.state, "node"),
         contextlib.closing(Spool(settings.state, int(settings.spool_mb * 1e6))) as spool,
+        contextlib.closing(_sender(config, spool, heartbeat, stop, once, wait)) as sender,
     ):
-        uplink = Uplink(spool, settings.id, settings.broker, settings.confirm)
-        capturing = Capturing(config, spool, once, stop, uplink.wake)
-        uplink.link.start()
+        capturing = Capturing(config, spool, once, stop, sender.wake, sender.fit)
         capturing.start()
         tell_systemd("READY=1")
-        with contextlib.closing(uplink.link):
-            _pump(config, spool, uplink, capturing)
-            finished = capturing.finished
-            stop.set()
-            tell_systemd("STOPPING=1")
-            capturing.join(3)
+        _pump(spool, sender, capturing, math.inf if wait is None else wait)
+        finished, interrupted = capturing.finished, stop.is_set()
+        stop.set()
+        tell_systemd("STOPPING=1")
+        capturing.join(3)
+        if wait is not None:
+            spool.thin()
         left = len(spool)
     if capturing.error:
         raise capturing.error
-    if once and (left or not finished):
-        raise SparsefieldError(f"stopped early; {left} frames wait in {settings.state}")
-    log.info("done; %s", f"{left} frames wait in {settings.state}" if left else "no frame waits")
+    waiting = f"{left} frames wait in {settings.state}" if left else "no frame waits"
+    if not once or (finished and not left):
+        log.info("done; %s", waiting)
+        return True
+    if interrupted or wait is None:
+        why = "stopped early" if interrupted else "the radio cannot carry them at its data rate"
+        raise SparsefieldError(f"{why}; {waiting}")
+    log.warning("not all was sent within --wait %g; %s for the next run", wait, waiting)
+    return False
 
 
-def _pump(config: NodeConfig, spool: Spool, uplink: Uplink, capturing: Capturing) -> None:
-    version = importlib.metadata.version("sparsefield")
+def _sender(
+    config: NodeConfig,
+    spool: Spool,
+    heartbeat: Callable[[], Heartbeat],
+    stop: threading.Event,
+    once: bool,
+    wait: float | None,
+) -> Sender:
+    node = config.node
+    if node.radio is None:
+        return Uplink(spool, node.id, node.broker, node.confirm, heartbeat, node.heartbeat_seconds)
+
+    from node.radio.command import CommandRadio
+    from node.radio.rak3172 import Rak3172
+    from node.radio.sender import RadioSender
+
+    settings = node.radio
+    if wait is not None:
+        settings = dataclasses.replace(settings, jitter=min(settings.jitter, wait / 2))
+    radio = Rak3172(settings, stop) if settings.modem else CommandRadio(settings)
+    return RadioSender(radio, settings, node.state, spool, heartbeat, stop, once and wait is None)
+
+
+def _pump(spool: Spool, sender: Sender, capturing: Capturing, wait: float) -> None:
     sparing = SparingLog(log)
-    next_heartbeat = next_watchdog = 0.0
+    next_watchdog, deadline = 0.0, math.inf
     while not capturing.stop.is_set():
-        uplink.wake.wait(0.5)
-        uplink.wake.clear()
-        if not uplink.link.is_alive():
-            raise SparsefieldError("the network thread has ended")
+        sender.wake.wait(0.5)
+        sender.wake.clear()
         now = time.monotonic()
         if now >= next_watchdog:
             tell_systemd("WATCHDOG=1")
             next_watchdog = now + 1
         try:
-            came_back = uplink.step()
-            done = capturing.finished and spool.newest() is None
-            if uplink.link.ready and (came_back or done or now >= next_heartbeat):
-                heartbeat = take_heartbeat(
-                    spool, version, capturing.last_failure, config.node.voltage_file
-                )
-                heartbeat = dataclasses.replace(
-                    heartbeat,
-                    every=None if capturing.once else config.node.heartbeat_seconds,
-                    regions=tuple(getattr(config.source_settings, "regions", ())) or None,
-                )
-                uplink.publish(topics.HEARTBEAT, heartbeat.to_bytes())
-                next_heartbeat = now + config.node.heartbeat_seconds
+            done = sender.step(finished := capturing.finished)
+            # A full spool holds capture up, so it is the link that is waited for then too.
+            if finished or (wait < math.inf and spool.is_full()):
+                deadline = min(deadline, now + wait)
         except SpoolError as error:
             sparing.warn("disk", str(error))
             capturing.stop.wait(1)
-            continue
+            done, deadline = False, min(deadline, now + wait)
         # A live source that has failed ends the node at once, so that it can be restarted.
         if done or (capturing.error and not capturing.once):
+            return
+        if time.monotonic() + max(0, sender.idle_seconds()) > deadline:
             return

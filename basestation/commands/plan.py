@@ -2,21 +2,21 @@
 
 import argparse
 import logging
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from node.airtime import REGIONS, data_rate
+from node.airtime import DAY, REGIONS
 from node.command_line import Commands
 from node.errors import SparsefieldError
-from node.limits import MIN_PACKET_BYTES
 from node.settings import MAX_EXPECTED_LOSS, Sensing, parse_size
 
 if TYPE_CHECKING:
     import numpy as np
 
-log = logging.getLogger(__name__)
+    from basestation.planning.options import Option
 
-_DAY = 86400
+log = logging.getLogger(__name__)
 
 
 def add_parser(commands: Commands) -> None:
@@ -31,6 +31,7 @@ def add_parser(commands: Commands) -> None:
     add("--loss", type=float, default=0, metavar="P", help="share of packets lost, such as 0.2")
     add("--bytes", type=int, nargs="+", metavar="B", help="default: from 1/4 packet to 10")
     add("--size", default="64x64", metavar="WxH", help="default: 64x64")
+    add("--regions", type=int, default=0, metavar="N", help="how many regions the camera measures")
     add("--stills", action="store_true", help="the pictures are unrelated")
     add("--frames", type=int, default=40, metavar="N", help="use the first N (default 40)")
     add("--model", type=Path, metavar="DIR", help="default: the shipped model")
@@ -43,31 +44,35 @@ def run(args: argparse.Namespace) -> None:
     from basestation.pictures import Decoder
     from basestation.planning.figures import write_contact_sheet, write_plot
     from basestation.planning.options import try_option, usual_budgets
+    from node.crop import MAX_REGIONS
+    from node.radio.fitting import fit_sensing
+    from node.radio.settings import LEAST_AIRTIME, check_rate
+    from node.radio.tags import MIN_UPLINK_BYTES
+    from node.toml_settings import check_range
 
     region = REGIONS[args.region]
-    usual = min(number for number, rate in region.rates.items() if rate.spreading == 7)
-    number = usual if args.data_rate is None else args.data_rate
-    rate = data_rate(args.region, number)
-    if rate.payload < MIN_PACKET_BYTES:
-        raise SparsefieldError(
-            f"{args.region} DR{number} carries {rate.payload} bytes, and a packet needs"
-            f" {MIN_PACKET_BYTES}: choose a higher data rate"
-        )
-    if not (args.airtime > 0 and args.frames > 0):
-        raise SparsefieldError("airtime and frames must be above 0")
+    number = region.usual if args.data_rate is None else args.data_rate
+    check_rate(args.region, number)
+    rate = region.rates[number]
+    check_range("airtime", args.airtime, LEAST_AIRTIME)
+    check_range("frames", args.frames, 1)
+    check_range("regions", args.regions, 0, MAX_REGIONS)
+    for budget in args.bytes or ():
+        check_range("bytes", budget, MIN_UPLINK_BYTES)
     if not 0 <= args.loss <= MAX_EXPECTED_LOSS:
         raise SparsefieldError(f"loss is {args.loss:g}, but must be from 0 to {MAX_EXPECTED_LOSS}")
-    allowance = min(args.airtime, region.duty_cycle * _DAY)
+    allowance = region.allowance(args.airtime)
     size = parse_size(args.size)
-    candidates = [
+    asked = [
         Sensing(None, budget, size, rate.payload, args.stills, args.loss)
-        for budget in sorted(set(args.bytes or usual_budgets(rate.payload)))
+        for budget in sorted(args.bytes or usual_budgets(rate.payload))
     ]
+    candidates = list(dict.fromkeys(fit_sensing(sensing, rate, allowance) for sensing in asked))
     pictures, unread = _read(args.paths, size, args.frames)
     decoder = Decoder(args.model)
     args.out.mkdir(parents=True, exist_ok=True)
     options = [
-        try_option(decoder, pictures, sensing, rate, allowance)
+        try_option(decoder, pictures, sensing, rate, allowance, args.regions)
         for sensing in tqdm(candidates, unit="budget", disable=None, leave=False)
     ]
 
@@ -78,16 +83,38 @@ def run(args: argparse.Namespace) -> None:
     print(" bytes  packets  airtime s  pictures a day  arriving  mean dB  worst dB")
     for option in options:
         print(
-            f"{option.sensing.budget:6} {option.packets:8} {option.airtime:10.2f}"
+            f"{option.budget:6} {option.packets:8} {option.airtime:10.2f}"
             f" {option.pictures_a_day:15.1f} {option.arriving_a_day:9.1f}"
             f" {option.mean_psnr:8.1f} {option.worst_psnr:9.1f}"
         )
-    flags = f"--size {size[0]}x{size[1]} --packet {rate.payload}"
-    flags += f" --expect-loss {args.loss:g}" * (args.loss > 0) + " --stills" * args.stills
-    print(f"Give the node: --bytes B {flags}")
+    print(_settings(args, options, rate.payload, allowance))
     print(f"See {args.out / 'contact-sheet.png'} and {args.out / 'quality.png'}")
     if unread:
         raise SparsefieldError(f"{unread} pictures could not be read")
+
+
+def _settings(
+    args: argparse.Namespace, options: list["Option"], payload: int, allowance: float
+) -> str:
+    """A node's tables, for the row that is nearest to one full uplink."""
+    option = min(options, key=lambda option: abs(option.budget - payload))
+    every = 60 * math.ceil(DAY / option.pictures_a_day / 60)
+    lines = [
+        "\nFor the node. To use another row, change bytes and every.",
+        "\n[radio]",
+        f'region = "{args.region}"',
+        f"airtime = {allowance:g}",
+        *([] if args.data_rate is None else [f"data_rate = {args.data_rate}"]),
+        "\n[camera]",
+        f"every = {every}  # {DAY} / pictures a day; half of that for 12 hours of daylight",
+        "\n[camera.sensing]",
+        f"bytes = {option.budget}",
+        f"packet = {payload}",
+        'size = "{}x{}"'.format(*parse_size(args.size)),
+        *([f"expect_loss = {args.loss:g}"] if args.loss else []),
+        *(["stills = true"] if args.stills else []),
+    ]
+    return "\n".join(lines) + "\n"
 
 
 def _read(paths: list[Path], size: tuple[int, int], most: int) -> tuple[list["np.ndarray"], int]:

@@ -2,8 +2,10 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
+from sqlite3 import Connection
 from typing import Any
 
+from node.radio.notes import RegionNames
 from node.transport.envelope import Envelope
 from node.transport.heartbeat import Heartbeat
 
@@ -17,7 +19,7 @@ class Unreadable:
 @dataclasses.dataclass(frozen=True, eq=False)
 class Arrival:
     node: str
-    content: Envelope | Heartbeat | Unreadable
+    content: Envelope | Heartbeat | RegionNames | Unreadable
     received: float
     size: int
     settle: Callable[[Sequence["Arrival"]], None]
@@ -28,6 +30,12 @@ class Arrival:
     """Seconds to wait for the frame's other packets, if not the station's usual time."""
     airtime: float | None = None
     """Seconds that it took on a radio."""
+    lost: int | None = None
+    """How many messages were lost just before it, on a link that counts them."""
+    locate: Callable[[Connection, int, Envelope], Envelope] | None = None
+    """Given the node's id, completes the epoch and sequence that a thin link has cut short."""
+    known_only: bool = False
+    """It may be another application's, so it is passed over unless its node is known."""
     over_link: bool = True
     """False for what was carried in by hand: it is no sign of life, and no traffic."""
 

@@ -34,32 +34,35 @@ class MqttIntake:
         self.link.client.publish(topics.ready(self._prefix), b"")
 
     def _take(self, message: MQTTMessage) -> None:
-        token = (self.link.connections, message.mid, message.qos)
         prefix, node, leaf = ["", "", *message.topic.rsplit("/", 2)][-3:]
         if prefix != self._prefix:
             # A kept session may still be subscribed to the topic of an earlier configuration.
-            self._acknowledge(*token)
+            self.link.acknowledgements.give(message)
             return
         content = _read(node, leaf, bytes(message.payload))
         name = node if topics.is_name(node) else ascii(node[:64])
-        arrival = Arrival(name, content, time.time(), len(message.payload), self._settle, token)
-        if not self._inbox.offer(arrival) and not arrival.is_one_way:
-            self._acknowledge(*token)
+        arrival = Arrival(name, content, time.time(), len(message.payload), self._settle, message)
+        offer(self._inbox, self.link, arrival)
 
     def _settle(self, arrivals: Sequence[Arrival]) -> None:
         receipts = collections.defaultdict(list)
         for arrival in arrivals:
-            self._acknowledge(*arrival.token)
+            self.link.acknowledgements.give(arrival.token)
             if isinstance(arrival.content, Envelope) and arrival.content.confirm:
                 receipts[arrival.node].append(arrival.content.receipt)
         for node in receipts:
             topic = topics.of_node(self._prefix, node, topics.CONFIRM)
             self.link.client.publish(topic, write_confirmation(receipts[node]))
 
-    def _acknowledge(self, connection: int, mid: int, qos: int) -> None:
-        # On a later connection the number may stand for another message.
-        if qos and connection == self.link.connections:
-            self.link.client.ack(mid, qos)
+
+def offer(inbox: Inbox, link: Link, arrival: Arrival) -> None:
+    """If it is put off and its node will not send it again, the broker is asked to."""
+    if inbox.offer(arrival):
+        return
+    if arrival.is_one_way:
+        link.acknowledgements.withhold(arrival.token)
+    else:
+        link.acknowledgements.give(arrival.token)
 
 
 def _read(node: str, leaf: str, payload: bytes) -> Envelope | Heartbeat | Unreadable:

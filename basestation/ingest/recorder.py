@@ -11,9 +11,11 @@ from basestation.ingest.timing import Earlier, capture_time
 from basestation.kinds import KINDS
 from basestation.kinds.base import Kind, Place
 from basestation.store import traffic
-from basestation.store.rosters import save_roster
+from basestation.store.rosters import name_region, save_roster
 from basestation.store.schema import QUEUED
 from node.errors import PacketError
+from node.radio.notes import RegionNames
+from node.radio.tags import EPOCHS
 from node.service import SparingLog
 from node.transport.envelope import Envelope, join_packets, split_packets
 from node.transport.heartbeat import Heartbeat
@@ -44,11 +46,9 @@ class Recorder:
         if isinstance(content, Unreadable):
             self.set_aside(arrival, content.reason, content.data, tally)
             return True
-        if isinstance(content, Heartbeat):
+        if not isinstance(content, Envelope):
             if (node_id := self._admit(arrival, tally)) is not None:
-                text = content.to_bytes().decode()
-                self._db.execute("UPDATE nodes SET heartbeat = ? WHERE id = ?", (text, node_id))
-                save_roster(self._db, node_id, content.regions or ())
+                self._note(node_id, arrival, content)
                 tally.outcomes["heartbeat"] += 1
             return True
         places = self._check(arrival, content, tally)
@@ -58,6 +58,8 @@ class Recorder:
             if arrival.is_one_way:
                 self.set_aside(arrival, "limits.nodes is reached", content.to_bytes(), tally)
             return arrival.is_one_way
+        if arrival.locate:
+            content = arrival.locate(self._db, node_id, content)
         outcome = self._store(node_id, arrival, content, places)
         tally.outcomes[outcome] += 1
         if outcome != "duplicate":
@@ -70,6 +72,17 @@ class Recorder:
         row = (arrival.node, arrival.received, reason, data[:_KEPT_REJECT_BYTES])
         last = self._db.execute("INSERT INTO rejects VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
         self._db.execute("DELETE FROM rejects WHERE id <= ? - ?", (last, KEPT_REJECTS))
+
+    def _note(self, node_id: int, arrival: Arrival, note: Heartbeat | RegionNames) -> None:
+        if isinstance(note, Heartbeat):
+            text = note.to_bytes().decode()
+            self._db.execute("UPDATE nodes SET heartbeat = ? WHERE id = ?", (text, node_id))
+            save_roster(self._db, node_id, note.regions or ())
+        else:
+            for place, name in enumerate(note.names, note.first):
+                name_region(self._db, node_id, note.roster, place, name)
+        if arrival.airtime is not None:
+            self._count(node_id, arrival, [], expected=0)
 
     def _check(self, arrival: Arrival, envelope: Envelope, tally: Tally) -> dict[bytes, Place]:
         """The good packets. The others are set aside."""
@@ -96,6 +109,9 @@ class Recorder:
         ).fetchall()
         if rows:
             return rows[0]["id"]
+        if arrival.known_only:
+            tally.outcomes["passed_over"] += 1
+            return None
         if self._db.execute("SELECT count(*) FROM nodes").fetchone()[0] >= self._limits.nodes:
             tally.outcomes["put_off"] += 1
             limit = self._limits.nodes
@@ -115,6 +131,8 @@ class Recorder:
             " WHERE s.node_id = ? AND epoch = ? ORDER BY s.id DESC LIMIT 4",
             (envelope.sequence, node_id, envelope.epoch),
         ).fetchall()
+        if not streams and self._learn_epoch(node_id, envelope.epoch):
+            return self._store(node_id, arrival, envelope, places)
         for row in streams:
             if row["kind"] == envelope.kind:
                 held = split_packets(row["packets"])
@@ -130,6 +148,11 @@ class Recorder:
         self._insert(node_id, stream_id, arrival, envelope, places)
         self._stop_awaiting(stream_id, envelope)
         return "stored"
+
+    def _learn_epoch(self, node_id: int, epoch: int) -> bool:
+        """A radio tells only an epoch's low bits. The node's card, or MQTT, brings the rest."""
+        query = "UPDATE streams SET epoch = ? WHERE node_id = ? AND epoch = ?"
+        return self._db.execute(query, (epoch, node_id, epoch % EPOCHS)).rowcount > 0
 
     def _new_stream(self, node_id: int, envelope: Envelope) -> int | None:
         self._db.execute(
@@ -215,7 +238,8 @@ class Recorder:
     def _count(self, node_id: int, arrival: Arrival, packets: list[bytes], expected: int) -> None:
         if arrival.over_link:
             # What the node is to send again is only late, not lost.
-            expected = expected if arrival.is_one_way else len(packets)
+            if arrival.lost is not None or not arrival.is_one_way:
+                expected = len(packets) + (arrival.lost or 0)
             traffic.add(self._db, node_id, arrival.received, packets, expected, arrival.airtime)
 
     def _stop_awaiting(self, stream_id: int | None, envelope: Envelope) -> None:

@@ -2,10 +2,12 @@
 
 from typing import Literal, NamedTuple
 
+from node import picture_time
+from node.transport.clock import SET_SINCE
 from node.transport.envelope import Envelope
 
 # A clock that reads before 2025 or after 2100 has not been set.
-EARLIEST, _LATEST = 1_735_689_600.0, 4_102_444_800.0
+EARLIEST, _LATEST = SET_SINCE, 4_102_444_800.0
 _SKEW_SECONDS = 5.0
 _TRANSIT_SECONDS = 60.0
 
@@ -32,7 +34,8 @@ def capture_time(
             return max(0.0, clock), "clock"
         return by_age, "age"
     possible = is_set and clock <= received + _SKEW_SECONDS
-    if possible and envelope.synced:
+    # An old photograph carries its own date.
+    if envelope.synced and (possible or picture_time.EARLIEST <= clock < EARLIEST):
         return clock, "clock"
     if earlier is None:
         return clock if possible else received, "guess"

@@ -25,7 +25,7 @@ def write_contact_sheet(
     across, down = cell[0] + _GAP, cell[1] + _GAP
     sheet = Image.new("RGB", (across * (len(options) + 1), _CAPTION + down * len(rows)), "white")
     pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(14)
-    titles = [f"{o.sensing.budget} bytes\n{o.arriving_a_day:.0f} a day" for o in options]
+    titles = [f"{o.budget} bytes\n{o.arriving_a_day:.0f} a day" for o in options]
     for column, title in enumerate(["original", *titles]):
         pen.text((column * across + 2, 2), title, "black", font)
     for row, place in enumerate(rows):
@@ -42,11 +42,11 @@ def write_contact_sheet(
 def write_plot(options: Sequence[Option], title: str, path: Path) -> None:
     figure = Figure((7, 4.5), layout="constrained")
     axes = figure.subplots()
-    budgets = [option.sensing.budget for option in options]
+    budgets = [option.budget for option in options]
     axes.plot(budgets, [option.mean_psnr for option in options], "o-", label="mean")
     axes.plot(budgets, [option.worst_psnr for option in options], ".--", label="worst frame")
     axes.set(xscale="log", xlabel="bytes a picture, and pictures a day", ylabel="PSNR (dB)")
-    axes.set_xticks(budgets, [f"{o.sensing.budget}\n{o.arriving_a_day:.0f}/day" for o in options])
+    axes.set_xticks(budgets, [f"{o.budget}\n{o.arriving_a_day:.0f}/day" for o in options])
     axes.minorticks_off()
     axes.set_title(title)
     axes.grid(alpha=0.3)

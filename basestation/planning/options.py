@@ -8,8 +8,11 @@ import numpy as np
 from basestation.pictures import Decoder
 from basestation.pictures.link import Delivery, over_link
 from node.airtime import DataRate
-from node.limits import MIN_PACKET_BYTES
+from node.encoder import Encoder
 from node.packets.planning import split_budget
+from node.radio.allowance import PICTURE_SHARE
+from node.radio.fitting import frame_airtime
+from node.radio.tags import MIN_UPLINK_BYTES, TAG_BYTES
 from node.settings import Sensing
 
 _PACKET_MULTIPLES = (0.25, 0.5, 1, 2, 3, 5, 10)
@@ -18,7 +21,9 @@ _SETTLING_FRAMES = 20
 
 @dataclasses.dataclass(frozen=True)
 class Option:
-    sensing: Sensing
+    budget: int
+    """Bytes on the air, with tags and crop readings."""
+    loss: float
     packets: int
     airtime: float
     """Seconds a picture."""
@@ -29,7 +34,7 @@ class Option:
 
     @property
     def arriving_a_day(self) -> float:
-        return self.pictures_a_day * (1 - self.sensing.expect_loss**self.packets)
+        return self.pictures_a_day * (1 - self.loss**self.packets)
 
     @property
     def mean_psnr(self) -> float:
@@ -41,7 +46,7 @@ class Option:
 
 
 def usual_budgets(payload: int) -> list[int]:
-    return sorted({max(MIN_PACKET_BYTES, int(payload * share)) for share in _PACKET_MULTIPLES})
+    return sorted({max(MIN_UPLINK_BYTES, int(payload * share)) for share in _PACKET_MULTIPLES})
 
 
 def try_option(
@@ -50,10 +55,17 @@ def try_option(
     sensing: Sensing,
     rate: DataRate,
     allowance: float,
+    regions: int,
 ) -> Option:
-    """`allowance` is seconds of airtime a day. The link loses what `sensing` expects it to."""
+    """`sensing` is as the radio fits it, and the link loses what it expects to be lost.
+
+    `allowance` is seconds of airtime a day.
+    """
     count, length = split_budget(sensing.budget, sensing.packet)
-    airtime = count * rate.airtime(length)
+    airtime, budget = frame_airtime([length] * count, rate), count * (TAG_BYTES + length)
+    if readings := Encoder(sensing).share(regions):
+        left = length - readings.bytes
+        sensing = dataclasses.replace(sensing, bytes=count * left, packet=left)
     # A season has far more settled frames than first ones, so those are left out of the score.
     first = 0 if sensing.stills else min(_SETTLING_FRAMES, len(pictures) // 2)
     # The link is run again until every picture has arrived, so all budgets score the same ones.
@@ -63,4 +75,5 @@ def try_option(
         arrived = over_link(decoder, pictures, sensing, sensing.expect_loss, rng=rng)
         scored = {got.frame: got for got in arrived if got.frame >= first} | scored
     deliveries = [scored[frame] for frame in sorted(scored)]
-    return Option(sensing, count, airtime, allowance / airtime, deliveries)
+    a_day = PICTURE_SHARE * allowance / airtime
+    return Option(budget, sensing.expect_loss, count, airtime, a_day, deliveries)

@@ -1,6 +1,7 @@
 """`sparsefield-node run`: capture, spool and send."""
 
 import argparse
+import os
 from pathlib import Path
 
 from node.command_line import Commands
@@ -18,6 +19,12 @@ def add_parser(commands: Commands) -> None:
     add("--state", type=Path, metavar="DIR", help="folder for the spool and the counter")
     add("--every", type=float, metavar="SECONDS", help="interval (default 600, or 0 with --once)")
     add("--once", action="store_true", help="go through the input once; exit when it is confirmed")
+    add(
+        "--wait",
+        type=float,
+        metavar="SECONDS",
+        help="with --once: wait only so long for the link; exit 75 if frames stay in the spool",
+    )
     add("--spool-mb", type=float, metavar="MB", help="size of the spool (default 256)")
     add(
         "--no-confirm",
@@ -31,11 +38,17 @@ def add_parser(commands: Commands) -> None:
     parser.set_defaults(run=run)
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: argparse.Namespace) -> int:
     from node.config import load_config
+    from node.errors import SparsefieldError
     from node.running import run_node
     from node.service import log_as_service, stop_on_signals
+    from node.toml_settings import check_range
 
+    check_range("--wait", args.wait, 0)
+    if args.wait is not None and not args.once:
+        raise SparsefieldError("--wait goes with --once")
     config = load_config(args)
     log_as_service()
-    run_node(config, args.once, stop_on_signals())
+    in_time = run_node(config, args.once, stop_on_signals(), args.wait)
+    return 0 if in_time else os.EX_TEMPFAIL

@@ -19,6 +19,7 @@ from node.errors import SparsefieldError
 from node.service import SparingLog
 from node.toml_settings import check_range
 from node.transport import topics
+from node.transport.acknowledgements import Acknowledgements, hang_up
 
 log = logging.getLogger(__name__)
 # Of paho's own log, only exceptions in callbacks: `Link` tells of connections in its own words.
@@ -97,18 +98,21 @@ class Link:
         on_message: Callable[[mqtt.MQTTMessage], None],
         durable: bool = False,
     ) -> None:
-        """With `durable`, the broker keeps the session, and each QoS 1 message until `ack`."""
+        """With `durable`, the broker keeps the session, and each QoS 1 message until it
+        is given to `acknowledgements`.
+        """
         self.settings = settings
         self.ready = False
-        self.connections = 0
         self.problem: str | None = None
         self._subscriptions = subscriptions
-        self._on_ready = on_ready
+        self._on_ready, self._on_message = on_ready, on_message
+        self._durable, self._answered = durable, False
         self._sparing = SparingLog(log)
         self._down_since = time.monotonic()
         self.client = client = mqtt.Client(
             CallbackAPIVersion.VERSION2, client_id, clean_session=not durable, manual_ack=durable
         )
+        self.acknowledgements = Acknowledgements(client)
         if settings.username is not None:
             client.username_pw_set(settings.username, settings.password)
         if settings.address()[2]:
@@ -121,7 +125,7 @@ class Link:
         client.on_subscribe = self._subscribed
         client.on_connect_fail = self._failed
         client.on_disconnect = self._disconnected
-        client.on_message = lambda _client, _data, message: on_message(message)
+        client.on_message = self._heard
 
     def start(self) -> None:
         host, port, _ = self.settings.address()
@@ -133,6 +137,9 @@ class Link:
         thread = self.client._thread
         return thread is not None and thread.is_alive()
 
+    def trouble(self) -> str | None:
+        return None if self.ready else self.problem or f"not yet connected to {self.settings.url}"
+
     def close(self) -> None:
         self._down_since = float("inf")
         self.client.disconnect()
@@ -141,20 +148,35 @@ class Link:
             thread.join(1)
 
     def _connected(self, _client: Any, _data: Any, _flags: Any, reason: Any, _more: Any) -> None:
+        self._answered = True
         if reason.is_failure:
             self._report(f"it refused the connection: {reason}")
             return
-        self.connections += 1
         self.client.reconnect_delay_set(1, 2)
         self.client.subscribe(self._subscriptions)
 
     def _subscribed(self, _client: Any, _data: Any, _mid: int, reasons: Any, _more: Any) -> None:
         if any(reason.is_failure for reason in reasons):
             self._report(f"it refused a subscription under {self.settings.topic}/")
+            hang_up(self.client)
             return
+        if any(
+            got.value < qos for got, (_, qos) in zip(reasons, self._subscriptions, strict=False)
+        ):
+            log.warning("%s grants only QoS 0, so it queues nothing for us", self.settings.url)
         log.info("connected to %s", self.settings.url)
         self.ready, self.problem = True, None
         self._on_ready()
+
+    def _heard(self, _client: Any, _data: Any, message: mqtt.MQTTMessage) -> None:
+        if self._durable and message.qos:
+            self.acknowledgements.expect(message)
+        try:
+            self._on_message(message)
+        except Exception:
+            # Or it would come back for ever, and hold up the acknowledgement of all after it.
+            self.acknowledgements.give(message)
+            raise
 
     def _failed(self, _client: Any, _data: Any) -> None:
         # paho calls this while it handles the error, but does not pass it on.
@@ -162,9 +184,14 @@ class Link:
 
     def _disconnected(self, _client: Any, _data: Any, _flags: Any, reason: Any, _more: Any) -> None:
         was_ready, self.ready = self.ready, False
+        answered, self._answered = self._answered, False
+        self.acknowledgements.forget()
         if was_ready and reason.is_failure:
             self._down_since = time.monotonic()
             self._report("the connection was lost")
+        elif not answered and reason.is_failure:
+            # paho counts this as no failure to connect, and would try again in silence.
+            self._report("it did not answer as a broker does. If it needs TLS, write mqtts://")
 
     def _report(self, problem: str) -> None:
         self.problem = f"broker {self.settings.url}: {problem}"

@@ -5,15 +5,18 @@ import dataclasses
 import logging
 import threading
 import time
+from collections.abc import Callable
 from typing import Any
 
 from paho.mqtt.client import MQTTMessage
 
-from node.errors import PacketError
+from node.errors import PacketError, SparsefieldError
 from node.service import SparingLog
+from node.settings import Sensing
 from node.transport import topics
 from node.transport.envelope import read_confirmation
 from node.transport.flights import WINDOW, Flights
+from node.transport.heartbeat import Heartbeat
 from node.transport.link import BrokerSettings, Link
 from node.transport.spool import Spool
 
@@ -23,14 +26,24 @@ _SILENCE_WORTH_TELLING = 15.0
 
 
 class Uplink:
-    """Call `step` whenever `wake` is set, and a few times a second.
+    """The spool's way out over MQTT.
 
     Frames that the station confirms go at QoS 0, since the spool already does what a broker's
     queue would. Without confirmations they go at QoS 1, and the broker's word is taken.
     """
 
-    def __init__(self, spool: Spool, node: str, broker: BrokerSettings, confirm: bool) -> None:
+    def __init__(
+        self,
+        spool: Spool,
+        node: str,
+        broker: BrokerSettings,
+        confirm: bool,
+        heartbeat: Callable[[], Heartbeat],
+        heartbeat_seconds: float,
+    ) -> None:
         self.wake = threading.Event()
+        self._heartbeat, self._heartbeat_seconds = heartbeat, heartbeat_seconds
+        self._next_heartbeat = 0.0
         self._spool = spool
         self._node = node
         self._prefix = broker.topic
@@ -46,19 +59,34 @@ class Uplink:
         self.link = Link(broker, client_id, wanted, lambda: self._hear(None), self._hear)
         if not confirm:
             self.link.client.on_publish = self._broker_took
+        self.link.start()
 
-    def publish(self, leaf: str, payload: bytes, qos: int = 0) -> int:
-        """Returns the message's MQTT identifier."""
-        return self.link.client.publish(self._topic(leaf), payload, qos).mid
+    def fit(self, sensing: Sensing) -> Sensing:
+        return sensing
 
-    def step(self) -> bool:
-        """Returns whether the link or the station has just come back."""
+    def step(self, finished: bool) -> bool:
+        if not self.link.is_alive():
+            raise SparsefieldError("the network thread has ended")
         came_back = self._take_in()
         if self.link.ready and self._confirm:
             self._send()
         elif self.link.ready:
             self._hand_to_broker()
-        return came_back
+        done, now = finished and self._spool.newest() is None, time.monotonic()
+        if self.link.ready and (came_back or done or now >= self._next_heartbeat):
+            self._publish(topics.HEARTBEAT, self._heartbeat().to_bytes())
+            self._next_heartbeat = now + self._heartbeat_seconds
+        return done
+
+    def idle_seconds(self) -> float:
+        return 0
+
+    def close(self) -> None:
+        self.link.close()
+
+    def _publish(self, leaf: str, payload: bytes, qos: int = 0) -> int:
+        """Returns the message's MQTT identifier."""
+        return self.link.client.publish(self._topic(leaf), payload, qos).mid
 
     def _topic(self, leaf: str) -> str:
         return topics.of_node(self._prefix, self._node, leaf)
@@ -68,6 +96,7 @@ class Uplink:
         self.wake.set()
 
     def _take_in(self) -> bool:
+        """Returns whether the link or the station has just come back."""
         came_back = False
         confirmed: list[int] = []
         while self._heard:
@@ -101,7 +130,7 @@ class Uplink:
         for sequence in self._flights.to_send(oldest, self._spool.newest(), now):
             if envelope := self._spool.envelope(sequence, confirm=True):
                 label = self._flights.sent(sequence, now)
-                self.publish(topics.FRAME, dataclasses.replace(envelope, part=label).to_bytes())
+                self._publish(topics.FRAME, dataclasses.replace(envelope, part=label).to_bytes())
 
     def _hand_to_broker(self) -> None:
         # paho itself resends these after a reconnection.
@@ -112,7 +141,7 @@ class Uplink:
         self._spool.remove(done)
         for sequence in self._spool.oldest(WINDOW):
             if sequence not in self._handed and (envelope := self._spool.envelope(sequence, False)):
-                self._handed[sequence] = self.publish(topics.FRAME, envelope.to_bytes(), qos=1)
+                self._handed[sequence] = self._publish(topics.FRAME, envelope.to_bytes(), qos=1)
 
     def _broker_took(self, _client: Any, _data: Any, mid: int, *_more: Any) -> None:
         self._taken.append(mid)

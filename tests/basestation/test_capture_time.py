@@ -18,6 +18,7 @@ CASES = {
         "clock",
     ),
     "rebooted, synchronised": ({"clock": NOW - DAY, "synced": True}, None, NOW - DAY, "clock"),
+    "an old photograph": ({"clock": 1.6e9, "synced": True}, None, 1.6e9, "clock"),
     "rebooted, unsure": ({"clock": NOW - DAY}, None, NOW - DAY, "guess"),
     "rebooted, 1970": ({"clock": 1600}, Earlier(NOW - DAY, 1000), NOW - DAY + 600, "guess"),
     "rebooted, nothing known": ({"clock": 1600}, None, NOW, "guess"),

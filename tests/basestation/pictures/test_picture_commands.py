@@ -57,7 +57,7 @@ def test_plan_gives_pictures_a_day_and_its_figures(camera, tmp_path, command):
     link = "--region", "eu868", "--data-rate", 0, "--airtime", 2000, "--loss", 0.1
     done = command("sparsefield", "plan", camera, "--out", tmp_path, "--bytes", 51, 153, *link)
     small, large = (list(map(float, line.split())) for line in done.stdout.splitlines()[2:4])
-    assert small[:5] == [51, 1, 2.79, 309.3, 278.4]  # The duty cycle allows 864 s, not 2,000.
+    assert small[:5] == [51, 1, 2.79, 293.8, 264.4]  # 95% of the duty cycle's 864 s, not 2,000.
     assert large[:2] == [153, 3] and large[5] > small[5]
     for name in ("contact-sheet.png", "quality.png"):
         assert np.asarray(Image.open(tmp_path / name)).std() > 10

@@ -1,0 +1,1 @@
+"""Uplinks from a LoRaWAN network server. See docs/lorawan.md."""

@@ -1,0 +1,1 @@
+"""Sending pictures over LoRaWAN. See docs/lorawan.md."""

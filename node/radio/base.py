@@ -1,0 +1,31 @@
+"""What a radio offers, and how it fails."""
+
+from typing import Protocol
+
+from node.errors import SparsefieldError
+
+
+class RadioError(SparsefieldError):
+    """Whatever was being sent may or may not have gone on the air."""
+
+
+class NotSentError(RadioError):
+    def __init__(self, reason: str, wait: float = 0) -> None:
+        super().__init__(reason)
+        self.wait = wait
+
+
+class TooLongError(RadioError):
+    """An empty uplink went in its place."""
+
+
+class Radio(Protocol):
+    def rate(self) -> int | None:
+        """The present data rate, or None if the radio has yet to join."""
+
+    def join(self, rate: int) -> bool:
+        """Ask once."""
+
+    def send(self, port: int, payload: bytes) -> None: ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,126 @@
+"""What the radio remembers across restarts, and a time that goes on across them."""
+
+import dataclasses
+import json
+import logging
+import os
+import time
+from pathlib import Path
+
+from node.airtime import DAY
+from node.errors import SparsefieldError
+from node.radio.allowance import Account
+from node.toml_settings import build
+from node.transport.clock import SET_SINCE, Moment
+from node.transport.spool import SpoolError
+
+log = logging.getLogger(__name__)
+
+FORMAT = 1
+_LONG_AGO = -10.0 * DAY
+
+
+@dataclasses.dataclass
+class Progress:
+    """How far the frames of one epoch have come."""
+
+    epoch: int = 0
+    judged: int = -1
+    """The newest frame that has been chosen or left out."""
+    left_out: int = 0
+    frame: int = -1
+    packets_sent: int = 0
+    """Of `frame`."""
+
+
+@dataclasses.dataclass
+class Session:
+    rate: int | None = None
+    joined: float = 0.0
+    failed_joins: int = 0
+    next_join: float = 0.0
+    refusals: int = 0
+    ceiling: tuple[int, int, float] = (0, 0, 0.0)
+    """A data rate, the bytes that the modem was found to take at it, and until when."""
+
+
+@dataclasses.dataclass
+class Told:
+    """What the station has been sent besides pictures."""
+
+    paid_until: float = _LONG_AGO
+    heartbeat: float = _LONG_AGO
+    failures: int = 0
+    probed: int = -1
+    names: float = _LONG_AGO
+    roster: int = 0
+    next_name: int = 0
+
+
+@dataclasses.dataclass
+class Entries:
+    format: int = FORMAT
+    time: float = 0.0
+    moment: Moment = dataclasses.field(default_factory=lambda: Moment.ago(0))
+    account: Account = dataclasses.field(default_factory=Account)
+    progress: Progress = dataclasses.field(default_factory=Progress)
+    session: Session = dataclasses.field(default_factory=Session)
+    told: Told = dataclasses.field(default_factory=Told)
+
+
+class Ledger:
+    def __init__(self, folder: Path, asleep: float) -> None:
+        """`asleep` is the least time for which the board is off whenever it reboots."""
+        self._path = folder / "radio.json"
+        self.entries = self._read() if self._path.exists() else Entries()
+        self._opened = Moment.ago(0)
+        passed = self.entries.moment.age()
+        if passed is None:
+            by_clock = seconds_by_clock(self.entries.moment.clock)
+            passed = max(by_clock, self._opened.uptime + asleep)
+            if by_clock < self._opened.uptime and not asleep:
+                log.warning(
+                    "the clock stood still while the board was off, so that time earns no"
+                    " airtime. On a board that sleeps, set radio.asleep"
+                )
+        self._start = self.entries.time + passed
+
+    def now(self) -> float:
+        """Seconds since the radio was first used. It never runs back, whatever the clock does."""
+        return self._start + (self._opened.age() or 0)
+
+    def save(self) -> None:
+        self.entries.time, self.entries.moment = self.now(), Moment.ago(0)
+        draft = self._path.with_suffix(".new")
+        try:
+            with draft.open("w") as file:
+                file.write(json.dumps(self.entries, default=_known_fields))
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self._path)
+            folder = os.open(self._path.parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
+        except OSError as error:
+            raise SpoolError(f"{self._path}: {error}") from None
+
+    def _read(self) -> Entries:
+        try:
+            entries = build(Entries, json.loads(self._path.read_bytes()), Path())
+            if entries.format != FORMAT:
+                raise ValueError(f"it is of format {entries.format}; this is format {FORMAT}")
+        except (ValueError, SparsefieldError) as error:
+            raise SparsefieldError(f"{self._path}: {error}. Delete it to start afresh") from None
+        return entries
+
+
+def seconds_by_clock(then: float) -> float:
+    """How far the clock has gone on since it read `then`. Being set is not time passing."""
+    now = time.time()
+    return 0 if then < SET_SINCE <= now else max(0, now - then)
+
+
+def _known_fields(entry: object) -> dict[str, object]:
+    return {name: value for name, value in vars(entry).items() if value is not None}

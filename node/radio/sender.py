@@ -1,0 +1,180 @@
+"""The spool's way out over a radio."""
+
+import contextlib
+import functools
+import logging
+import random
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from node.airtime import DataRate
+from node.radio.allowance import Allowance
+from node.radio.backlog import Backlog
+from node.radio.base import NotSentError, Radio, RadioError
+from node.radio.fitting import fit_sensing
+from node.radio.ledger import Ledger
+from node.radio.reporting import Note, Reporting
+from node.radio.settings import RadioSettings
+from node.radio.tags import MIN_UPLINK_BYTES, PICTURE_PORT
+from node.radio.transmitter import Transmitter
+from node.service import SparingLog
+from node.settings import Sensing
+from node.transport.heartbeat import Heartbeat
+from node.transport.spool import Spool
+
+log = logging.getLogger(__name__)
+
+_LONGEST_PAUSE = 300
+_BURST_SECONDS = 300
+
+
+class RadioSender:
+    """With `keep_all`, as for `--once` with no limit, capture waits and no frame is left out."""
+
+    def __init__(
+        self,
+        radio: Radio,
+        settings: RadioSettings,
+        state: Path,
+        spool: Spool,
+        heartbeat: Callable[[], Heartbeat],
+        stop: threading.Event,
+        keep_all: bool = False,
+    ) -> None:
+        self.wake = threading.Event()
+        self._radio, self._settings, self._stop, self._keep_all = radio, settings, stop, keep_all
+        self._ledger = ledger = Ledger(state, settings.asleep)
+        daily = settings.band.allowance(settings.airtime)
+        self._allowance = Allowance(ledger.entries.account, daily, settings.band.duty_cycle)
+        self._transmitter = Transmitter(radio, settings, ledger, self._allowance)
+        self._backlog = Backlog(spool, ledger, self._allowance, keep_all)
+        self._reporting = Reporting(ledger.entries, daily, heartbeat)
+        self._lock = threading.Lock()
+        self._due = self._paused_until = 0.0
+        self._last_uplink = -float("inf")
+        self._asked = self._jittered = False
+        self._faults = 0
+        self._sparing = SparingLog(log)
+
+    def fit(self, sensing: Sensing) -> Sensing:
+        """Called on the capturing thread."""
+        while self._keep_all and not self._is_clear() and not self._stop.wait(0.05):
+            pass
+        with self._lock:
+            # Without the radio, the last known rate serves, and `step` tells of the fault.
+            if not self._faults:
+                with contextlib.suppress(RadioError):
+                    self._ask()
+            return fit_sensing(sensing, self._picture_rate(), self._allowance.daily)
+
+    def step(self, finished: bool) -> bool:
+        """Send at most one uplink. Returns whether capture has finished and nothing can follow."""
+        with self._lock:
+            self._backlog.take_in(self._picture_rate())
+            if self._ledger.now() >= self._paused_until:
+                try:
+                    self._act()
+                except RadioError as error:
+                    self._sparing.warn("radio", f"{error}; frames are kept")
+                    self._faults += 1
+                    wait = error.wait if isinstance(error, NotSentError) else 0
+                    self._pause(max(wait, min(2 ** min(self._faults, 10) / 2, _LONGEST_PAUSE)))
+            if not finished or self._backlog.next_frame(self._transmitter.rate):
+                return False
+            return bool(self._faults) or not self._note(self._backlog.newest())
+
+    def idle_seconds(self) -> float:
+        """For so long nothing can be sent."""
+        return max(self._due, self._paused_until) - self._ledger.now()
+
+    def close(self) -> None:
+        with self._lock:
+            self._radio.close()
+            self._ledger.save()
+
+    def _is_clear(self) -> bool:
+        with self._lock:
+            self._backlog.take_in(self._picture_rate())
+            return self._transmitter.joined and not self._backlog.next_frame(self._transmitter.rate)
+
+    def _picture_rate(self) -> DataRate:
+        """The present rate or, if that is too slow for any picture, the slowest that is not."""
+        rates = (self._transmitter.rate, *self._settings.band.rates.values())
+        return next(rate for rate in rates if rate.payload >= MIN_UPLINK_BYTES)
+
+    def _ask(self) -> None:
+        self._asked = False
+        self._transmitter.ask()
+        self._asked = True
+
+    def _act(self) -> None:
+        if not self._asked:
+            self._ask()
+        self._due, action = self._next()
+        now = self._ledger.now()
+        if action is None or now < self._due:
+            self._jittered = False
+        elif not self._jittered:
+            # Cameras that one timer wakes would collide. Once apart, they stay apart.
+            spread = self._settings.jitter / (1 if now > self._last_uplink + _BURST_SECONDS else 10)
+            self._pause(random.uniform(0, spread))
+            self._jittered, self._asked = True, False
+        else:
+            self._jittered = self._asked = False
+            self._last_uplink = now
+            action()
+            self._faults = 0
+            self._ledger.save()
+        if not self._asked and self.idle_seconds() <= 0:
+            self.wake.set()
+
+    def _next(self) -> tuple[float, Callable[[], None] | None]:
+        """What to do next, and from when the allowance permits it."""
+        transmitter, now = self._transmitter, self._ledger.now()
+        frame = self._backlog.next_frame(transmitter.rate)
+        note = self._note(unsent=None if frame else self._backlog.newest())
+        # A note goes first, or a board that is on for one uplink would never send it. But a
+        # station may know a node only by its first picture.
+        if note and frame and frame[0] > 0:
+            frame = None
+        if not transmitter.joined and (frame or note or self._keep_all):
+            return transmitter.join_at(), transmitter.join
+        if frame:
+            sequence, airtime = frame
+            send = functools.partial(self._send_packet, sequence)
+        elif note:
+            airtime = transmitter.rate.airtime(len(note.payload))
+            send = functools.partial(self._send_note, note)
+        else:
+            return now, None
+        return self._allowance.free_at(now, airtime), send
+
+    def _note(self, unsent: int | None) -> Note | None:
+        now, rate = self._ledger.now(), self._transmitter.rate
+        note = self._reporting.due(now, rate.payload, unsent)
+        if note and unsent is not None:
+            self._sparing.warn(
+                "unfit",
+                f"frame {unsent} waits: DR{self._transmitter.number} carries {rate.payload} bytes"
+                f" an uplink, for {self._allowance.daily:g} s a day, and that is too little for it",
+            )
+        fits = note and rate.airtime(len(note.payload)) <= self._allowance.left(now)
+        return note if fits else None
+
+    def _send_packet(self, sequence: int) -> None:
+        if uplink := self._backlog.next_uplink(sequence):
+            airtime = self._transmitter.send(PICTURE_PORT, uplink, overhead=False)
+            self._backlog.sent(sequence)
+            left = self._allowance.left(self._ledger.now())
+            log.info(
+                "frame %d: sent %d bytes in %.2f s; %.1f s of airtime are left",
+                *(sequence, len(uplink), airtime, left),
+            )
+
+    def _send_note(self, note: Note) -> None:
+        airtime = self._transmitter.send(note.port, note.payload, overhead=True)
+        self._reporting.sent(note, self._ledger.now(), airtime)
+
+    def _pause(self, seconds: float) -> None:
+        self._paused_until = self._ledger.now() + seconds

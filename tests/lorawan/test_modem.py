@@ -1,0 +1,97 @@
+"""The RAK3172 driver against its mock, on a simulated clock."""
+
+import functools
+import logging
+import threading
+
+import pytest
+
+from node.airtime import DAY
+from node.radio.rak3172 import Rak3172
+from node.radio.tags import PICTURE_PORT
+from tests.lorawan.modem import KEY
+
+
+@pytest.fixture
+def start(board, modem, caplog):
+    caplog.set_level(logging.DEBUG)
+    driver = lambda _, settings: Rak3172(settings, threading.Event())  # noqa: E731
+    yield functools.partial(board, driver, app_key=KEY.lower(), jitter=0)
+    logged = " ".join(record.getMessage() for record in caplog.get_records("call"))
+    assert KEY[:30] not in logged.upper()
+
+
+def pictures(modem):
+    return [len(payload) for port, payload in modem.uplinks if port == PICTURE_PORT]
+
+
+def test_it_sets_up_joins_once_and_writes_no_setting_twice(start, modem):
+    node = start(region="us915", dev_eui="ac:1f:09:ff:fe:00:00:01")
+    node.capture()
+    node.run(60)
+    wanted = {"BAND": "5", "MASK": "0002", "DEVEUI": "AC1F09FFFE000001", "ADR": "1", "CFM": "0"}
+    assert wanted.items() <= modem.flash.items()
+    modem.commands.clear()
+    node.start()
+    node.capture()
+    node.run(60)
+    assert pictures(modem) == [222, 222] and modem.joins == [3]
+    assert {c[:7] for c in modem.commands if not c.endswith("?")} == {"AT", "AT+SEND"}
+    node.clock.advance(8 * DAY)
+    node.capture()
+    node.run(60)
+    assert modem.joins == [3, 3]
+
+
+def test_far_from_the_gateway_it_joins_more_slowly_and_sends_shorter_packets(start, modem):
+    modem.heard_up_to = 2
+    node = start()
+    node.capture()
+    node.run(600)
+    node.capture()
+    node.run(600)
+    assert modem.joins == [5, 4, 3, 2] and pictures(modem) == [51]
+
+
+def test_a_wrong_key_is_tried_ever_more_seldom(start, modem, caplog):
+    node = start(app_key=KEY[:-1] + "1")
+    node.capture()
+    node.run(DAY)
+    first_day = len(modem.joins)
+    node.start()
+    node.run(DAY)
+    assert 6 < first_day < 25 and len(modem.joins) - first_day == 12
+    assert len(node.spool) == 1 and "no network answered a join" in caplog.text
+
+
+def test_a_busy_modem_is_given_the_time_that_it_asks_for(start, modem):
+    modem.replies = [["AT_BUSY_ERROR"], ["Restricted_Wait_500000_ms", "AT_BUSY_ERROR"]]
+    node = start()
+    node.capture()
+    node.run(490)
+    assert not modem.replies and not modem.uplinks
+    node.run(60)
+    assert pictures(modem) == [222]
+
+
+@pytest.mark.parametrize(("refusals", "sent"), [(1, [222, 222]), (3, [115])])
+def test_too_long_is_tried_again_and_then_believed(start, modem, refusals, sent):
+    modem.replies = [["AT_PARAM_ERROR", "+EVT:TX_DONE"]] * refusals
+    node = start()
+    for _ in range(2):
+        node.capture()
+        node.run(300)
+    assert pictures(modem) == sent
+
+
+def test_frames_wait_while_the_modem_is_unplugged(start, modem, caplog):
+    node = start()
+    node.capture()
+    node.run(60)
+    modem.unplug()
+    node.capture()
+    node.run(600)
+    assert len(node.spool) == 1 and f"modem {modem.path}" in caplog.text
+    modem.plug()
+    node.run(600)
+    assert pictures(modem) == [222, 222] and len(modem.joins) == 2
