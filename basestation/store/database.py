@@ -7,6 +7,8 @@ from pathlib import Path
 
 from node.errors import SparsefieldError
 
+JOURNAL_BYTES = 4_000_000
+
 
 def connect(path: Path, durable: bool = True) -> sqlite3.Connection:
     """With `durable`, a commit returns once it is on disk. Derived results can do without."""
@@ -14,13 +16,24 @@ def connect(path: Path, durable: bool = True) -> sqlite3.Connection:
     db.row_factory = sqlite3.Row
     db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
     db.execute("PRAGMA foreign_keys = ON")
-    db.execute("PRAGMA journal_size_limit = 8000000")
+    db.execute("PRAGMA fullfsync = ON")  # on macOS, fsync alone stops at the drive's cache
+    db.execute("PRAGMA wal_autocheckpoint = 0")
+    db.execute(f"PRAGMA journal_size_limit = {JOURNAL_BYTES}")
     return db
 
 
 @contextlib.contextmanager
 def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    _checkpoint_if_due(db)
     db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield
+
+
+@contextlib.contextmanager
+def snapshot(db: sqlite3.Connection) -> Iterator[None]:
+    """Reads within it see the store at one moment, and hold up no writer."""
+    db.execute("BEGIN")
     with db:
         yield
 
@@ -41,8 +54,14 @@ def migrate(db: sqlite3.Connection, components: Mapping[str, Sequence[str]]) -> 
     for component, scripts in components.items():
         for version in range(versions.get(component, 0) + 1, len(scripts) + 1):
             record = f"INSERT INTO migrations VALUES ('{component}', {version})"
-            with db:
-                db.executescript(f"BEGIN IMMEDIATE; {record}; {scripts[version - 1]}")
+            try:
+                with db:
+                    db.executescript(f"BEGIN IMMEDIATE; {record}; {scripts[version - 1]}")
+            except sqlite3.IntegrityError:
+                # Another process may have got there first.
+                query = "SELECT 1 FROM migrations WHERE component = ? AND version = ?"
+                if not db.execute(query, (component, version)).fetchone():
+                    raise
 
 
 def used_bytes(db: sqlite3.Connection) -> int:
@@ -50,3 +69,17 @@ def used_bytes(db: sqlite3.Connection) -> int:
         "SELECT (page_count - freelist_count) * page_size"
         " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
     ).fetchone()[0]
+
+
+def _checkpoint_if_due(db: sqlite3.Connection) -> None:
+    """Fold the journal into the store while holding the write lock.
+
+    SQLite's own checkpoints do not hold it, and before version 3.51.3 one that races another
+    connection's commit can lose pages (the "WAL-reset bug").
+    """
+    file = db.execute("PRAGMA database_list").fetchone()[2]
+    journal = Path(f"{file}-wal")
+    if journal.exists() and journal.stat().st_size > JOURNAL_BYTES:
+        db.execute("BEGIN IMMEDIATE")
+        with db, contextlib.closing(connect(Path(file))) as other:
+            other.execute("PRAGMA wal_checkpoint(PASSIVE)")

@@ -13,7 +13,7 @@ from basestation.ingest.allowance import Allowance
 from basestation.ingest.arrivals import Arrival
 from basestation.ingest.recorder import Recorder, Tally
 from basestation.store import queue
-from basestation.store.database import connect, migrate, used_bytes
+from basestation.store.database import JOURNAL_BYTES, connect, migrate, transaction, used_bytes
 from basestation.store.frames import frames_by_id
 from basestation.store.overview import gaps, overview
 from basestation.store.retention import trim
@@ -188,3 +188,13 @@ def test_migrations_keep_data_and_are_whole_or_nothing(tmp_path):
     assert tuple(db.execute("SELECT * FROM t").fetchone()) == (1, 2)
     with pytest.raises(SparsefieldError, match="version 2, from a newer sparsefield"):
         migrate(db, {"part": scripts[:1]})
+
+
+def test_the_journal_stays_small_and_what_it_held_is_in_the_store(db, tmp_path):
+    sizes = []
+    for _ in range(40):
+        with transaction(db):
+            db.execute("INSERT INTO rejects VALUES (NULL, '', 0, '', zeroblob(500000))")
+        sizes.append((tmp_path / "station.db-wal").stat().st_size)
+    assert max(sizes) < JOURNAL_BYTES + 600_000
+    assert (tmp_path / "station.db").stat().st_size > 20_000_000 - max(sizes)
