@@ -2,10 +2,11 @@
 
 import contextlib
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from basestation.kinds import KINDS
+from basestation.originals import table as originals
 from basestation.store import schema
 from basestation.store.database import connect, migrate
 from node.errors import SparsefieldError
@@ -21,7 +22,11 @@ def open_store(data: Path, create: bool = False) -> Iterator[sqlite3.Connection]
     path = store_path(data)
     if not create and not path.is_file():
         raise SparsefieldError(f"{data} is not a station's data folder: it has no {path.name}")
-    components = {"core": schema.MIGRATIONS} | {k.name: k.migrations for k in KINDS.values()}
+    components: dict[str, Sequence[str]] = {
+        "core": schema.MIGRATIONS,
+        "originals": originals.MIGRATIONS,
+    }
+    components |= {kind.name: kind.migrations for kind in KINDS.values()}
     try:
         with contextlib.closing(connect(path)) as db:
             try:

@@ -10,7 +10,7 @@ from node.errors import SparsefieldError
 T = TypeVar("T")
 
 MAX_HUNG = 6
-_GRACE_SECONDS = 1.0
+GRACE_SECONDS = 1.0
 
 
 class StuckError(SparsefieldError):
@@ -34,7 +34,7 @@ class Deadline:
 
         thread = threading.Thread(target=work, daemon=True)
         thread.start()
-        thread.join(self._seconds + _GRACE_SECONDS)
+        thread.join(self._seconds + GRACE_SECONDS)
         if result.done():
             return result.result()
         self._hung = [each for each in self._hung if each.is_alive()] + [thread]

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from node.cameras.devices import Shot
 from node.cameras.folder import folder_shots
 from node.cameras.framing import cropped, sensing_for
+from node.cameras.frozen import watch_for_freeze
 from node.cameras.live import live_shots
 from node.cameras.settings import CameraSettings
 from node.encoder import Encoder
@@ -40,6 +41,9 @@ def camera_frames(settings: CameraSettings, context: Context) -> Iterator[Captur
             del image
             state = encoder.state()
             told = told or _tell_of_turns(encoder, len(settings.regions))
+            # In the dark, two files can well be the same.
+            if not report.frame.dark:
+                notes = notes | watch_for_freeze(data, moment.clock, context)
             yield Capture(packets, notes | {"encoder": state}, moment=moment)
             # The spool has had first claim on the disk.
             if context.sequence() > sequence:

@@ -53,7 +53,7 @@ class OriginalsSettings:
 
     def __post_init__(self) -> None:
         if self.megabytes:
-            check_range("megabytes, if not 0,", self.megabytes, 0.1)
+            check_range("megabytes, if not 0,", self.megabytes, 0.5)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -15,7 +15,6 @@ FOLDER = "originals"
 INDEX = "frames.db"
 FORMAT = 1
 
-# With a rollback journal, not WAL, so that a card that is mounted read-only can be read.
 SCHEMA = f"""
 PRAGMA auto_vacuum = FULL;
 BEGIN;

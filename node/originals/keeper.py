@@ -25,7 +25,9 @@ log = logging.getLogger(__name__)
 
 _SYSTEM_SHARE, _SYSTEM_BYTES = 0.05, 1_000_000_000
 _LAST_BYTES = 50_000_000
-_INDEX_GROWTH_BYTES = 16384
+_JOURNAL = """PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+    PRAGMA wal_autocheckpoint = 32; PRAGMA journal_size_limit = 180000;"""
+_JOURNAL_BYTES = 220_000
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 _ADD_FRAME = "INSERT INTO frames SELECT NULL, id, ?, ?, ?, ?, ?, ?, ?, ? FROM setups WHERE setup=?"
 
@@ -60,10 +62,12 @@ class Keeper:
 
     def _open(self) -> sqlite3.Connection:
         self._folder.mkdir(exist_ok=True)
-        self._db = db = sqlite3.connect(self._folder / INDEX, check_same_thread=False)
-        db.execute("PRAGMA synchronous = FULL")
+        self._db = db = sqlite3.connect(self._folder / INDEX, 0, check_same_thread=False)
+        # One node to a folder. It also needs no shared memory, which some disks do not offer.
+        db.execute("PRAGMA locking_mode = EXCLUSIVE")
         if not has_tables(db):
             db.executescript(SCHEMA)
+        db.executescript(_JOURNAL)
         (self._picture_bytes,) = db.execute("SELECT ifnull(sum(bytes), 0) FROM pictures").fetchone()
         return db
 
@@ -73,7 +77,7 @@ class Keeper:
         rank = entry.sequence * _GOLDEN_RATIO % 1
         with db:
             self._thin_packets(db)
-            limit = self._limit(db) - len(body) - _INDEX_GROWTH_BYTES
+            limit = self._limit(db, len(body))
             fits = _index_bytes(db) + len(picture) <= limit and not os.path.lexists(path)
             self._thin_pictures(db, limit - fits * len(picture))
             if shutil.disk_usage(self._folder).free < _LAST_BYTES / 2:
@@ -90,12 +94,12 @@ class Keeper:
         _write_whole(path, picture)
         return None
 
-    def _limit(self, db: sqlite3.Connection) -> float:
+    def _limit(self, db: sqlite3.Connection, coming: int) -> float:
         """The cap, or less: pictures stop growing early, and give way on a disk nearly full."""
         disk, held = shutil.disk_usage(self._folder), self._picture_bytes + _index_bytes(db)
         wanted_free = self._spool_bytes + min(_SYSTEM_SHARE * disk.total, _SYSTEM_BYTES)
         growth = max(disk.free - wanted_free, min(0, disk.free - _LAST_BYTES))
-        return min(self._max_bytes, held + growth)
+        return min(self._max_bytes - _JOURNAL_BYTES - coming, held + growth) - coming
 
     def _thin_packets(self, db: sqlite3.Connection) -> None:
         """Packets outlast pictures, but take at most half of the cap."""

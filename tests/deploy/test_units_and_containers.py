@@ -27,6 +27,21 @@ def test_systemd_accepts_the_unit_and_finds_it_hardened(name, tmp_path):
     assert scored.returncode == 0, scored.stdout
 
 
+def test_systemd_accepts_the_one_shot_timer_and_the_node_its_options(command, tmp_path):
+    program = shutil.which("systemd-analyze") or pytest.skip("needs systemd-analyze")
+    (tmp_path / "sparsefield-node.service.d").mkdir()
+    units = ["sparsefield-node.service", "sparsefield-node.timer"]
+    for name in [*units, "sparsefield-node.service.d/one-shot.conf"]:
+        text = (DEPLOY / Path(name).name).read_text()
+        text = text.replace("/opt/sparsefield/bin", str(Path(sys.executable).parent))
+        (tmp_path / name).write_text(text)
+    line = [program, "verify", *(tmp_path / name for name in units)]
+    checked = subprocess.run(line, capture_output=True, text=True)
+    assert checked.returncode == 0 and "sparsefield" not in checked.stderr, checked.stderr
+    usage = command("sparsefield-node", "run", "--help").stdout
+    assert all(f"{option} " in usage for option in re.findall(r"--\w+", text))
+
+
 def test_the_compose_file_and_the_dockerfile_fit_the_repository(command):
     dockerfile = (DEPLOY / "Dockerfile").read_text()
     services = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]

@@ -1,0 +1,65 @@
+"""A picture for aiming a camera, with grids to read the crop and the regions from."""
+
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from node.cameras.framing import cropped, sensing_for
+from node.cameras.settings import CameraSettings
+from node.crop import WHOLE, Box, pixel_box
+
+_PANEL = (900, 700)
+_MARGIN = 44
+_CROP, _REGION, _SENT = "yellow", "cyan", "magenta"
+
+
+def numbered(regions: dict[str, Box]) -> dict[str, Box]:
+    """Pillow's own font has ASCII letters only, so a name may not be legible."""
+    return {f"{number} {name}": regions[name] for number, name in enumerate(regions, 1)}
+
+
+def draw_preview(image: Image.Image, settings: CameraSettings) -> Image.Image:
+    """The whole picture with the crop; beside it, the cropped one with the regions."""
+    part = cropped(image, settings.crop)
+    width, height = size = sensing_for(settings, part.size).size
+    boxes = [(name, box, _REGION) for name, box in numbered(settings.regions).items()]
+    wider = part.width * height / (part.height * width)
+    if abs(wider - 1) > 0.02:
+        across, down = min(1, 1 / wider), min(1, wider)
+        boxes.insert(0, ("sent", ((1 - across) / 2, (1 - down) / 2, across, down), _SENT))
+    title = "Sent at {}x{}. Read the regions here: [left, top, width, height]".format(*size)
+    if settings.crop == WHOLE:
+        return _panel(part, title.replace("the regions", "the crop and the regions"), boxes)
+    whole = _panel(image, "Read the crop here", [("crop", settings.crop, _CROP)])
+    detail = _panel(part, title, boxes)
+    sheet = Image.new("RGB", (whole.width + detail.width, max(whole.height, detail.height)))
+    sheet.paste(whole)
+    sheet.paste(detail, (whole.width, 0))
+    return sheet
+
+
+def _panel(image: Image.Image, title: str, boxes: list[tuple[str, Box, str]]) -> Image.Image:
+    scale = min(room / side for room, side in zip(_PANEL, image.size, strict=True))
+    width, height = (max(1, round(side * scale)) for side in image.size)
+    picture = image.resize((width, height), reducing_gap=2)
+    draw, font = ImageDraw.Draw(picture, "RGBA"), ImageFont.load_default(15)
+    for step in range(1, 20):
+        x, y, shade = width * step // 20, height * step // 20, 50 if step % 2 else 140
+        for shift, grey in ((0, 255), (1, 0)):
+            colour = (grey, grey, grey, shade)
+            draw.line((x + shift, 0, x + shift, height), colour)
+            draw.line((0, y + shift, width, y + shift), colour)
+    for name, box, outline in boxes:
+        left, top, right, bottom = pixel_box(box, picture.size)
+        draw.rectangle((left, top, right - 1, bottom - 1), outline=outline, width=2)
+        place, anchor = (
+            ((left + 5, bottom - 4), "ld") if name == "sent" else ((left + 5, top + 3), "la")
+        )
+        draw.text(place, name, outline, font, anchor, stroke_width=2, stroke_fill="black")
+    spare = max(0, round(font.getlength(title)) - width)
+    panel = ImageOps.expand(picture, (_MARGIN, _MARGIN, _MARGIN + spare, _MARGIN))
+    draw = ImageDraw.Draw(panel)
+    draw.text((_MARGIN, 12), title, "white", font)
+    for step in range(11):
+        label = f"{step / 10:g}"
+        draw.text((_MARGIN + width * step / 10, _MARGIN + height + 6), label, "white", font, "ma")
+        draw.text((_MARGIN - 6, _MARGIN + height * step / 10), label, "white", font, "rm")
+    return panel

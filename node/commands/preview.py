@@ -1,0 +1,93 @@
+"""`sparsefield-node preview`: a picture for aiming."""
+
+import argparse
+import dataclasses
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from node.cameras.settings import CameraSettings, add_options, holds_secret, options
+from node.command_line import Commands
+from node.errors import SparsefieldError
+from node.secret_files import check_private
+from node.toml_settings import as_table, build, merge, read_toml
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+log = logging.getLogger(__name__)
+
+
+def add_parser(commands: Commands) -> None:
+    summary = "take a picture, and show the crop, the regions and a grid on it; nothing is sent"
+    parser = commands.add_parser("preview", help=summary, description=summary)
+    add = parser.add_argument
+    add("--config", type=Path, metavar="FILE", help="the node's settings; [camera] is read")
+    add("--out", type=Path, default=Path("preview.jpg"), metavar="FILE", help="JPEG or PNG")
+    add("--every", type=float, metavar="SECONDS", help="go on replacing it, until Ctrl-C")
+    add_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    from node.cameras.devices import Device
+    from node.cameras.preview import draw_preview
+    from node.service import stop_on_signals
+
+    settings, stop, out = _settings(args), stop_on_signals(), args.out
+    if out.suffix.lower() not in (".jpg", ".jpeg", ".png"):
+        raise SparsefieldError(f"--out {out}: end its name in .jpg or .png")
+    path = settings.path if settings.source == "path" else None
+    if path and path.resolve() in (out.resolve(), out.resolve().parent):
+        raise SparsefieldError(f"--out {out} would be taken for the camera's own picture")
+    device = Device(settings, stop)
+    while not stop.is_set():
+        if path and path.is_dir():
+            device = Device(dataclasses.replace(settings, path=_newest(path)), stop)
+        try:
+            image = device.take().image
+        except SparsefieldError as error:
+            if args.every is None:
+                raise
+            log.error("%s", error)
+        else:
+            partial = out.with_name(f".{out.name}")
+            draw_preview(image, settings).save(partial, quality=90)
+            partial.replace(out)
+            _describe(image, settings, out)
+        if args.every is None or stop.wait(max(args.every, 0.1)):
+            return
+
+
+def _settings(args: argparse.Namespace) -> CameraSettings:
+    if args.config is None:
+        return build(CameraSettings, merge({}, options(args)), Path(), "camera")
+    file = read_toml(args.config)
+    try:
+        table = as_table(file.get("camera", {}), "camera")
+        if holds_secret(table):
+            check_private(args.config)
+        return build(CameraSettings, merge(table, options(args)), args.config.parent, "camera")
+    except SparsefieldError as error:
+        raise SparsefieldError(f"{args.config}: {error}") from None
+
+
+def _newest(folder: Path) -> Path:
+    from node.pictures import list_pictures
+
+    if not (pictures := list_pictures([folder])):
+        raise SparsefieldError(f"no pictures in {folder}")
+    return max(pictures, key=lambda path: (path.stat().st_mtime, path))
+
+
+def _describe(image: "Image.Image", settings: CameraSettings, out: Path) -> None:
+    from node.cameras.framing import cropped
+    from node.cameras.preview import numbered
+    from node.crop import FRAME, WHOLE, measure
+
+    part = cropped(image, settings.crop)
+    print(f"{out}: the camera gives {image.width}x{image.height}")
+    for name, box in ({FRAME: WHOLE} | numbered(settings.regions)).items():
+        reading = measure(part, box)
+        flags = ", too dark" * reading.dark + ", burnt out" * reading.burnt
+        print(f"  {name}: cover {reading.cover:.1f}%, GCC {reading.gcc:.3f}{flags}", flush=True)
