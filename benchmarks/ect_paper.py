@@ -11,11 +11,11 @@ import numpy as np
 
 from basestation.ect.api import image_error
 from basestation.ect.basis import rsopnmf
-from basestation.ect.forward import sensitivity_matrix
+from basestation.ect.forward import calibration_readings, sensitivity_matrix
 from basestation.ect.methods import landweber, rsopnmfdr
 from basestation.ect.rsopnmfdr import Weights
 from basestation.ect.sensor import PRESETS, pixel_centres
-from basestation.ect.simulation import calibration_readings, general_basis, simulate, to_grid
+from basestation.ect.simulation import general_basis, simulate, to_grid
 from benchmarks.ect_scenes import print_row
 
 SENSOR = PRESETS["square12"]

@@ -3,8 +3,9 @@
 import numpy as np
 
 from basestation.ect.api import image_error
+from basestation.ect.forward import calibration_readings
 from basestation.ect.scenes import TAU
-from basestation.ect.simulation import add_noise, calibration_readings
+from basestation.ect.simulation import add_noise
 
 
 def cross(c):

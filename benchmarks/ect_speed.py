@@ -13,10 +13,10 @@ import numpy as np
 
 from basestation.children import own_program
 from basestation.ect import scenes
-from basestation.ect.forward import sensitivity_matrix
+from basestation.ect.forward import calibration_readings, sensitivity_matrix
 from basestation.ect.outputs import write_readings
 from basestation.ect.sensor import PRESETS
-from basestation.ect.simulation import add_noise, calibration_readings, draw, quick_readings
+from basestation.ect.simulation import add_noise, draw, quick_readings
 from basestation.ect.solver import METHODS, Solver
 from benchmarks.ect_scenes import print_row
 

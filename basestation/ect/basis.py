@@ -6,7 +6,7 @@ minimise ½‖D − ΦΦᵀD − R‖² + λ₁‖Φ‖₁ + λ₂‖R‖₁  su
 import warnings
 
 import numpy as np
-from scipy.cluster.vq import kmeans2
+import scipy
 from tqdm import trange
 
 from node.errors import SparsefieldError
@@ -71,7 +71,7 @@ def _clustered_start(data: np.ndarray, rank: int) -> np.ndarray:
     sketch = (directions[:, -64:] * np.sqrt(np.maximum(energies[-64:], 0))).astype(float)
     distinct = len(np.unique(profiles.round(2), axis=0))
     with warnings.catch_warnings(action="ignore"):  # a cluster may empty; it is dropped below
-        labels = kmeans2(sketch, min(rank, distinct), minit="++", seed=0)[1]
+        labels = scipy.cluster.vq.kmeans2(sketch, min(rank, distinct), minit="++", seed=0)[1]
     members = labels[:, None] == np.unique(labels)
     basis = np.zeros((len(data), members.shape[1]), np.float32)
     basis[used] = strength[used, None] * (members + 0.01 / members.shape[1])

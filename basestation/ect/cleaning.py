@@ -6,10 +6,11 @@ W, so each mode is shrunk by as much as its own energy says is noise. A sudden c
 frames, put energy in every mode, and so pass as they are.
 """
 
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 
+from basestation.compiled import kernel
 from basestation.ect.prior import ReadingPrior
 from basestation.ect.wild import SMALLEST_WILD, find_wild
 
@@ -30,7 +31,9 @@ def clean(
         wild = suspect(_PRICE_ALONE)
         return prior.fill(readings, lost | wild), wild
     sudden = np.abs(readings - _running_median(readings)) > SMALLEST_WILD
-    wild = suspect(_PRICE_LASTING) | (sudden & suspect(_PRICE_SUDDEN))
+    wild = suspect(_PRICE_LASTING)
+    if sudden.any():
+        wild |= sudden & suspect(_PRICE_SUDDEN)
     filled = prior.fill(readings, lost | wild)
     median = _running_median(filled)
     away = np.abs(filled - median)
@@ -42,40 +45,60 @@ def clean(
     return _smooth(filled @ prior.directions) @ prior.directions.T, wild
 
 
+@kernel
 def _running_median(readings: np.ndarray) -> np.ndarray:
-    """Of five frames, by a sorting network."""
-    padded = np.pad(readings, ((2, 2), (0, 0)), mode="reflect")
-    a, b, middle, c, d = (padded[k : k + len(readings)] for k in range(5))
-    low = np.maximum(np.minimum(a, b), np.minimum(c, d))
-    high = np.minimum(np.maximum(a, b), np.maximum(c, d))
-    return np.clip(middle, np.minimum(low, high), np.maximum(low, high))
+    """Of five frames, by a sorting network. The ends are mirrored."""
+    last, median = len(readings) - 1, np.empty_like(readings)
+    for k in range(last + 1):
+        a, b, middle = readings[abs(k - 2)], readings[abs(k - 1)], readings[k]
+        c, d = readings[last - abs(last - k - 1)], readings[last - abs(last - k - 2)]
+        for p in range(len(middle)):
+            low = max(min(a[p], b[p]), min(c[p], d[p]))
+            high = min(max(a[p], b[p]), max(c[p], d[p]))
+            median[k, p] = min(max(middle[p], min(low, high)), max(low, high))
+    return median
 
 
 def _smooth(readings: np.ndarray) -> np.ndarray:
     """Filter overlapping windows, and take each frame from the one it is most central in."""
-    frames = len(readings)
-    length, hop = min(WINDOW, frames), WINDOW // 2
-    starts = np.clip(np.arange(0, frames, hop) - hop // 2, 0, frames - length)
-    modes = _temporal_modes(length)
-    spectra = modes.T @ readings[starts[:, None] + np.arange(length)]
-    smoothed = modes @ (spectra * _gains(spectra))
-    window = np.arange(frames) // hop
-    return smoothed[window, np.arange(frames) - starts[window]]
+    members, window, place = _windows(len(readings))
+    modes = _temporal_modes(members.shape[1])
+    spectra = modes.T @ readings[members]
+    for spectrum in spectra:
+        _shrink_modes(spectrum)
+    return (modes @ spectra)[window, place]
 
 
-def _gains(spectra: np.ndarray) -> np.ndarray:
-    """Wiener gains for [windows, temporal modes, directions from the quietest to the loudest]."""
-    band = np.arange(spectra.shape[2]) * _BANDS // spectra.shape[2]
-    members = band[:, None] == np.arange(_BANDS)
-    energy = np.square(spectra) @ (members / members.sum(axis=0))
-    fastest = energy[:, energy.shape[1] * 2 // 3 :].mean(axis=1)
+@kernel
+def _shrink_modes(spectrum: np.ndarray) -> None:
+    """Apply Wiener gains to [temporal modes, directions from the quietest to the loudest]."""
+    modes, directions = spectrum.shape
+    energy, counts, fastest = np.zeros((modes, _BANDS)), np.zeros(_BANDS), np.zeros(_BANDS)
+    band, first_fast = np.empty(directions, np.int64), modes * 2 // 3
+    for d in range(directions):
+        band[d] = d * _BANDS // directions
+        counts[band[d]] += 1
+    for m in range(modes):
+        for d in range(directions):
+            energy[m, band[d]] += spectrum[m, d] ** 2 / counts[band[d]]
+        for b in range(_BANDS):
+            fastest[b] += (m >= first_fast) * energy[m, b] / (modes - first_fast)
     # Noise is as strong in every direction. What the loud ones have in excess is real change,
     # and some of that reaches the quiet ones.
-    quiet, loud = fastest[:, :2].mean(axis=1), fastest[:, -1]
-    noise = np.maximum(quiet - 0.03 * np.maximum(loud - quiet, 0), 0)
-    gains = np.clip(1 - 1.3 * noise[:, None, None] / (energy + 1e-18), 0, 1)
-    gains[:, 0] = 1
-    return gains[:, :, band]
+    quiet, loud = (fastest[0] + fastest[1]) / 2, fastest[-1]
+    noise = max(quiet - 0.03 * max(loud - quiet, 0), 0)
+    for m in range(1, modes):
+        for d in range(directions):
+            spectrum[m, d] *= max(0, 1 - 1.3 * noise / (energy[m, band[d]] + 1e-18))
+
+
+@lru_cache(maxsize=64)
+def _windows(frames: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The frames of each window; and for each frame, its window and its place in that."""
+    length, hop = min(WINDOW, frames), WINDOW // 2
+    wanted = np.clip(np.arange(frames) // hop * hop - hop // 2, 0, frames - length)
+    starts, window = np.unique(wanted, return_inverse=True)
+    return starts[:, None] + np.arange(length), window, np.arange(frames) - wanted
 
 
 @cache

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from matplotlib import colormaps
 from PIL import Image, ImageDraw
 
 _SIDE, _MARGIN, _BAR, _LABELS = 256, 22, 16, 56
@@ -21,6 +20,8 @@ class Scale:
     colours: str = "viridis"
 
     def paint(self, values: np.ndarray) -> Image.Image:
+        from matplotlib import colormaps  # Slow to import, and most runs draw nothing.
+
         shares = (values.astype(float) - self.lowest) / (self.highest - self.lowest)
         palette = colormaps[self.colours].with_extremes(bad="white")
         return Image.fromarray(palette(shares, bytes=True)[..., :3])

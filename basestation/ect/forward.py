@@ -15,6 +15,9 @@ from basestation.ect.sensor import Geometry, Sensor
 PICOFARADS_PER_METRE = epsilon_0 * 1e12
 FINE_RINGS = 75
 
+Field = tuple[sparse.csr_array, np.ndarray]
+"""The stiffness matrix, and the potentials [nodes, electrodes] with each at 1 V in turn."""
+
 
 class ForwardModel:
     """Capacitances in pF/m, in the order of `Geometry.pairs`. `rings` sets the mesh's fineness."""
@@ -25,6 +28,8 @@ class ForwardModel:
         basis = Basis(self.mesh.triangles, ElementTriP1(), intorder=1)
         self.element_nodes = basis.element_dofs.T
         self.element_stiffness = laplace.elemental(basis).tolocal()
+        # The empty sensor's field gives both its calibration and the sensitivity matrix.
+        self._uniform = lru_cache(maxsize=2)(self._solve_uniform)
         self._weights = lru_cache(maxsize=4)(self.mesh.pixel_weights)
 
     def element_permittivity(self, pictures: np.ndarray) -> np.ndarray:
@@ -55,12 +60,16 @@ class ForwardModel:
         ]
         return -PICOFARADS_PER_METRE * np.hstack(rows).T
 
-    def _solve(self, picture: np.ndarray | float) -> tuple[sparse.csr_array, np.ndarray]:
+    def _solve(self, picture: np.ndarray | float) -> Field:
         if np.ndim(picture) == 0:
-            fixed = self.mesh.fixed_permittivity
-            permittivity = np.where(fixed > 0, fixed, picture)
-        else:
-            permittivity = self.element_permittivity(np.asarray(picture, float)[None])[:, 0]
+            return self._uniform(float(picture))
+        return self._field(self.element_permittivity(np.asarray(picture, float)[None])[:, 0])
+
+    def _solve_uniform(self, permittivity: float) -> Field:
+        fixed = self.mesh.fixed_permittivity
+        return self._field(np.where(fixed > 0, fixed, permittivity))
+
+    def _field(self, permittivity: np.ndarray) -> Field:
         values = (permittivity[:, None, None] * self.element_stiffness).ravel()
         rows, columns = self.element_nodes.repeat(3, axis=1), np.tile(self.element_nodes, 3)
         stiffness = sparse.csr_array((values, (rows.ravel(), columns.ravel())))
@@ -84,6 +93,12 @@ def uniform_capacitances(geometry: Geometry, permittivity: float) -> np.ndarray:
     if permittivity != 1 and not (geometry.wall or geometry.screen):
         return permittivity * uniform_capacitances(geometry, 1.0)
     return fine_model(geometry).capacitances(permittivity)
+
+
+def calibration_readings(sensor: Sensor) -> tuple[np.ndarray, np.ndarray]:
+    """Empty and full, in pF/m."""
+    empty, full = (uniform_capacitances(sensor.geometry, e) for e in (sensor.low, sensor.high))
+    return empty, full
 
 
 def sensitivity_matrix(sensor: Sensor) -> np.ndarray:

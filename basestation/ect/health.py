@@ -5,8 +5,8 @@ from enum import IntEnum
 import numpy as np
 from scipy import ndimage
 
+from basestation.ect.forward import calibration_readings
 from basestation.ect.sensor import Sensor
-from basestation.ect.simulation import calibration_readings
 
 # Normalised readings beyond these come from no material near the calibrated range.
 LOWEST, HIGHEST = -2.0, 5.0
@@ -41,16 +41,16 @@ class HealthCheck:
         nothing, while most others are sound. It is stuck if all of its pairs repeat exactly while
         most others change.
         """
-        unsound = ~((readings > self._floor) & (readings < HIGHEST))
-        own, others = self._shares(unsound)
-        health = ((own >= 0.7) & (others < 0.5)) * np.uint8(Health.DEAD)
-
-        own, others = self._shares(readings[1:] == readings[:-1])
-        frozen = (own == 1) & (others < 0.5)
-        if frozen.any():
-            frozen = ndimage.binary_opening(frozen, np.ones((_STUCK_FRAMES, 1)))
-            stuck = np.pad(frozen, ((1, 0), (0, 0))) | np.pad(frozen, ((0, 1), (0, 0)))
-            health[stuck & (health == Health.OK)] = Health.STUCK
+        health = np.zeros((len(readings), self._touches.shape[1]), np.uint8)
+        if (repeated := readings[1:] == readings[:-1]).any():
+            own, others = self._shares(repeated)
+            frozen = (own == 1) & (others < 0.5)
+            if frozen.any():
+                frozen = ndimage.binary_opening(frozen, np.ones((_STUCK_FRAMES, 1)))
+                health[1:][frozen] = health[:-1][frozen] = Health.STUCK
+        if not (sound := (readings > self._floor) & (readings < HIGHEST)).all():
+            own, others = self._shares(~sound)
+            health[(own >= 0.7) & (others < 0.5)] = Health.DEAD
         return health
 
     def lost_pairs(self, health: np.ndarray) -> np.ndarray:

@@ -52,6 +52,8 @@ def correction(sensitivity: np.ndarray, basis: np.ndarray, weights: Weights) -> 
 
 def by_window(solve: Method, frames: np.ndarray) -> np.ndarray:
     """Windows are counted from the end, so that the newest frame has a full one."""
+    if len(frames) <= WINDOW:
+        return solve(frames)
     ends = range(len(frames), 0, -WINDOW)
     return np.vstack([solve(frames[max(0, end - WINDOW) : end]) for end in reversed(ends)])
 

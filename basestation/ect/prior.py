@@ -30,6 +30,8 @@ class ReadingPrior:
 
     def fill(self, readings: np.ndarray, lost: np.ndarray) -> np.ndarray:
         """`readings`, with each lost one replaced by its mean given the rest of its frame."""
+        if not lost.any():
+            return readings
         return self.mean + _fill(readings - self.mean, lost, self.precision)
 
     @cached_property

@@ -9,7 +9,7 @@ from tqdm import tqdm
 from basestation.ect import scenes
 from basestation.ect.basis import rsopnmf
 from basestation.ect.elimination import LANES, BatchModel
-from basestation.ect.forward import ForwardModel, fine_model, uniform_capacitances
+from basestation.ect.forward import ForwardModel, calibration_readings, fine_model
 from basestation.ect.sensor import Sensor
 
 # Training takes seeds from here upward, so scenes of smaller seeds are unseen.
@@ -50,12 +50,6 @@ def simulate(sensor: Sensor, pictures: Iterable[np.ndarray]) -> tuple[np.ndarray
         readings.append(model.capacitances(picture))
         truth.append(np.where(sensor.inside, to_grid(picture, sensor.grid), np.nan))
     return np.array(readings), np.array(truth, np.float32)
-
-
-def calibration_readings(sensor: Sensor) -> tuple[np.ndarray, np.ndarray]:
-    """Empty and full, in pF/m."""
-    empty, full = (uniform_capacitances(sensor.geometry, e) for e in (sensor.low, sensor.high))
-    return empty, full
 
 
 def add_noise(

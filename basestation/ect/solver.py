@@ -107,7 +107,7 @@ class Solver:
             context = earlier if self.method == "rsopnmfdr" else 0
             fill = self._plain(frames[earlier - context :])[context:]
             more = np.where(impossible[earlier:].any(axis=1), Flag.FILLED, 0)
-        fill[flags & Flag.UNUSABLE > 0] = np.nan
+        fill[flags & Flag.UNUSABLE.value > 0] = np.nan
         flags = (flags | more).astype(np.uint8)
         return Tomograms(self.sensor.to_pictures(fill), fill.mean(axis=1), health[earlier:], flags)
 
@@ -126,7 +126,7 @@ class Solver:
         if "correction" not in self._skip:
             fill = self._estimator.correct(fill, unexplained)
         misfit = (unexplained.std(axis=1) > _WORST_FIT) & bool(self.network)
-        return fill, filled.any(axis=1) * Flag.FILLED | misfit * Flag.MISFIT
+        return fill, filled.any(axis=1) * Flag.FILLED.value | misfit * Flag.MISFIT.value
 
     @cached_property
     def _model(self) -> Model | None:
@@ -151,5 +151,7 @@ class Solver:
 
 def _range_flags(frames: np.ndarray, impossible: np.ndarray) -> np.ndarray:
     """Single pairs pass 0 and 1 in ordinary scenes, but most of them together do not."""
-    beyond = np.maximum((frames < -_MARGIN).mean(axis=1), (frames > 1 + _MARGIN).mean(axis=1))
-    return (beyond > 0.8) * Flag.OUTSIDE | (impossible.mean(axis=1) > 0.5) * Flag.UNUSABLE
+    below, above, lost = np.add.reduce([frames < -_MARGIN, frames > 1 + _MARGIN, impossible], 2)
+    pairs = frames.shape[1]
+    outside, unusable = np.maximum(below, above) > 0.8 * pairs, lost > 0.5 * pairs
+    return outside * Flag.OUTSIDE.value | unusable * Flag.UNUSABLE.value

@@ -38,6 +38,8 @@ class Symmetry:
 
 def permute(values: np.ndarray, table: np.ndarray, images: np.ndarray) -> np.ndarray:
     """Row k of `values`, indexed by `table[images[k]]`."""
+    if len(images) == 1:
+        return values.take(table[images[0]], axis=1)
     result = np.empty_like(values)
     for image in np.unique(images):
         rows = images == image

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy import io, sparse
+import scipy
 
 from basestation.ect.calibration import Calibration, arrange
 from basestation.ect.sensor import Sensor
@@ -151,7 +151,7 @@ def _read_column(path: Path, lines: list[bytes], counts: list[int]) -> np.ndarra
 def _read_mat(path: Path, sides: list[int]) -> np.ndarray:
     try:
         with path.open("rb") as file:
-            variables = io.loadmat(file)
+            variables = scipy.io.loadmat(file)
     except NotImplementedError:
         raise SparsefieldError(f"{path}: save it in MATLAB with -v7, not -v7.3") from None
     except Exception as error:  # SciPy's errors for a damaged file share no narrower base.
@@ -173,4 +173,4 @@ def _read_mat(path: Path, sides: list[int]) -> np.ndarray:
             f"{path}: it must hold one fitting array of numbers, and has {names}"
         )
     (array,) = fitting.values()
-    return array.toarray() if sparse.issparse(array) else array
+    return array.toarray() if scipy.sparse.issparse(array) else array

@@ -46,8 +46,9 @@ def run(args: argparse.Namespace) -> None:
     import numpy as np
 
     from basestation.ect import outputs
+    from basestation.ect.forward import calibration_readings
     from basestation.ect.sensor_file import load_sensor
-    from basestation.ect.simulation import add_noise, calibration_readings
+    from basestation.ect.simulation import add_noise
 
     sensor = load_sensor(args.sensor, args.low, args.high)
     check_range("--frames", args.frames, 1, MAX_FRAMES)

@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from basestation.ect import scenes
+from basestation.ect.forward import calibration_readings
 from basestation.ect.outputs import write_readings
 from basestation.ect.sensor import PRESETS
-from basestation.ect.simulation import add_noise, calibration_readings, quick_readings
+from basestation.ect.simulation import add_noise, quick_readings
 from basestation.kinds.capacitance.calibrations import STATES
 
 _SENSOR = PRESETS["soil12"]

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from basestation.ect import scenes
+from basestation.ect.forward import calibration_readings
 from basestation.ect.outputs import write_readings
 from basestation.ect.sensor import PRESETS, Sensor
 from basestation.ect.simulation import (
     add_noise,
-    calibration_readings,
     draw,
     quick_readings,
     to_grid,
