@@ -25,7 +25,7 @@ from node.pictures import decode_picture, fit_picture, open_picture
 from node.settings import Sensing
 from node.transport.clock import Moment
 
-SENSOR, SENT = (4056, 3040), (85, 64)
+SENSOR, SENT = (4056, 3040), (74, 55)
 SETUP = Setup("cam", WHOLE, ())
 
 

@@ -24,7 +24,8 @@ from node.transport.envelope import Envelope, split_packets
 
 log = logging.getLogger(__name__)
 
-_BATCH = 256  # frames to a transaction, so that a running station is not held up
+# A running station gets its turn between batches: SQLite retries a locked store every 0.1 s.
+_BATCH, _PAUSE_SECONDS = 256, 0.12
 
 
 def find_frame(db: Connection, node: str, frame: CardFrame, packets: list[bytes]) -> Row | None:
@@ -47,17 +48,24 @@ class Filling:
         self._now = time.time()
         self._gains_from_order = False
         self.counts: collections.Counter[str] = collections.Counter()
-        """Frames that were known, filled, completed or damaged; and those dated by a guess."""
+        """Frames that were known, filled, completed or damaged; and guessed or redated."""
 
     def fill(self, frames: list[CardFrame]) -> None:
-        stored, lacking = self._compare(frames)
+        rows, lacking = self._compare(frames)
+        stored = {at: dated for at, (_, dated) in rows.items()}
         times = date_frames([frame.moment for frame in frames], stored, self._now)
         for first in range(0, len(lacking), _BATCH):
+            time.sleep(_PAUSE_SECONDS if first else 0)
             check_room(self._data)
             with transaction(self._db):
                 for at in lacking[first : first + _BATCH]:
                     self._add(frames[at], times[at])
         with transaction(self._db):
+            # The card may know a time that the station could only guess.
+            for at, (frame_id, dated) in rows.items():
+                if dated != times[at]:
+                    self._date(frame_id, frames[at], times[at])
+                    self.counts["redated"] += 1
             id_ = node_id(self._db, self._node)
             for names in {frame.setup.regions for frame in frames}:
                 save_roster(self._db, id_, names)
@@ -65,14 +73,15 @@ class Filling:
             if self._gains_from_order and (made_by(self._db, id_) or ("auto",))[0] == "auto":
                 queue.requeue(self._db, id_, PICTURE)
 
-    def _compare(self, frames: list[CardFrame]) -> tuple[dict[int, Dated], list[int]]:
+    def _compare(self, frames: list[CardFrame]) -> tuple[dict[int, tuple[int, Dated]], list[int]]:
+        """By place in `frames`: the id and time of those stored, and those that lack packets."""
         stored, lacking = {}, []
         for at, frame in enumerate(frames):
             try:
                 packets = self._card.packets(frame)
                 row = find_frame(self._db, self._node, frame, packets)
                 if row:
-                    stored[at] = Dated(row["captured"], row["timing"])
+                    stored[at] = row["id"], Dated(row["captured"], row["timing"])
                 if row and set(packets) <= set(split_packets(row["packets"])):
                     self.counts["known"] += 1
                     continue
@@ -95,15 +104,18 @@ class Filling:
         if not (row and tally.outcomes["stored"]):
             self.counts["completed" if tally.outcomes["merged"] else "known"] += 1
             return
-        self._db.execute(
-            "UPDATE frames SET captured = ?, timing = ?, clock = ? WHERE id = ?",
-            (*dated, frame.moment.clock, row["id"]),
-        )
+        self._date(row["id"], frame, dated)
         self.counts.update(filled=1, guessed=dated.timing == "guess")
         query = "SELECT 1 FROM frames WHERE stream_id = ? AND id != ?"
         if not self._db.execute(query, (row["stream_id"], row["id"])).fetchone():
             trusted = dated.timing != "guess" or dated.time == frame.moment.clock
             self._slot_in(row["stream_id"], dated.time if trusted else None)
+
+    def _date(self, frame_id: int, frame: CardFrame, dated: Dated) -> None:
+        self._db.execute(
+            "UPDATE frames SET captured = ?, timing = ?, clock = ? WHERE id = ?",
+            (*dated, frame.moment.clock, frame_id),
+        )
 
     def _slot_in(self, stream_id: int, start: float | None) -> None:
         """A new stream comes last, but an old card's must not pass for the node's present one."""

@@ -13,6 +13,7 @@ from tqdm import tqdm
 from basestation.ingest.inbox import check_room
 from basestation.originals.filling import find_frame
 from basestation.originals.reader import Card, CardFrame
+from basestation.store.database import transaction
 from node.cameras.framing import cropped
 from node.crop import WHOLE
 from node.errors import SparsefieldError
@@ -44,10 +45,11 @@ def pair_originals(
             counts["unreadable"] += 1
             continue
         check_room(data)
-        db.execute(
-            "INSERT OR IGNORE INTO originals SELECT id, ?, ? FROM frames WHERE id = ?",
-            (path.name, png, row["id"]),
-        )
+        with transaction(db):
+            db.execute(
+                "INSERT OR IGNORE INTO originals SELECT id, ?, ? FROM frames WHERE id = ?",
+                (path.name, png, row["id"]),
+            )
     return counts
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import math
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,6 +19,7 @@ from node.sources.base import Context
 log = logging.getLogger(__name__)
 
 _SETTLE_SECONDS = 1.0
+IDLE_HOURS = 26.0
 
 
 def folder_shots(folder: Path, settings: CameraSettings, context: Context) -> Iterator[Shot]:
@@ -67,6 +69,7 @@ def _go_through(folder: Path, context: Context) -> Iterator[Path]:
 def _watch(folder: Path, context: Context, deadline: Deadline) -> Iterator[Path]:
     tried: dict[Path, bytes] = {}
     before: dict[Path, bytes] = {}
+    overdue = time.monotonic() + 3600 * IDLE_HOURS
     while True:
         started = time.process_time()
         try:
@@ -82,6 +85,10 @@ def _watch(folder: Path, context: Context, deadline: Deadline) -> Iterator[Path]
                 tried[path] = stamp
                 if context.recall(str(path)) != stamp:
                     yield path
+                    overdue = time.monotonic() + 3600 * IDLE_HOURS
+        if time.monotonic() > overdue:
+            context.failed(f"{folder}: no new picture for {IDLE_HOURS:g} hours")
+            overdue = math.inf
         if context.stop.wait(pause if before else _SETTLE_SECONDS):
             return
         before = pictures

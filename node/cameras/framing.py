@@ -1,12 +1,13 @@
 """Which part of a picture is sent, and at what size."""
 
 import dataclasses
+import math
 
 from PIL import Image
 
 from node.cameras.settings import CameraSettings
 from node.crop import WHOLE, Box, pixel_box
-from node.limits import MAX_SIDE
+from node.limits import MAX_SIDE, MIN_SIDE
 from node.settings import Sensing
 
 
@@ -15,9 +16,9 @@ def cropped(image: Image.Image, box: Box) -> Image.Image:
 
 
 def sensing_for(settings: CameraSettings, size: tuple[int, int]) -> Sensing:
-    """For a cropped picture of `size`. Keeping the aspect ratio lengthens one side."""
+    """For a cropped picture of `size`. Its own shape gets as many pixels as the default size."""
     if not settings.keeps_aspect:
         return settings.sensing
-    scale = min(settings.sensing.size) / min(size)
+    scale = max(math.sqrt(math.prod(settings.sensing.size) / math.prod(size)), MIN_SIDE / min(size))
     width, height = (min(MAX_SIDE, round(side * scale)) for side in size)
     return dataclasses.replace(settings.sensing, size=(width, height))

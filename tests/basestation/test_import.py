@@ -113,7 +113,9 @@ def test_a_running_station_is_filled_in_order_and_the_error_is_true(season, comm
 
 def test_a_stopped_station_is_filled_from_radio_frames_once(season, store, command, tmp_path):
     card, frames, _ = season
-    short = [dataclasses.replace(frame, epoch=frame.epoch % EPOCHS) for frame in some_of(frames)]
+    # A radio carries little of the epoch, and no old photograph's date.
+    cut = {"epoch": frames[0].epoch % EPOCHS, "clock": 0.0, "synced": False}
+    short = [dataclasses.replace(frame, **cut) for frame in some_of(frames)]
     record(store, "cam", short)
     first = command("sparsefield", "import", card.parent, "--data", tmp_path).stdout
     check_as_if_nothing_was_lost(tmp_path, season)

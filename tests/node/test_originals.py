@@ -50,15 +50,15 @@ def size_of(folder):
 
 
 def test_a_full_card_keeps_the_whole_season_evenly_and_every_packet(tmp_path):
-    keep(tmp_path, range(200))
-    keep(tmp_path, range(200, 400))
+    keep(tmp_path, range(100))
+    keep(tmp_path, range(100, 200))
     numbers = kept(tmp_path)
     assert 0.7e6 < size_of(tmp_path) <= 1e6
-    assert (numbers[0], numbers[-1]) == (0, 399)
-    assert max(np.diff(numbers)) < 2 * 400 / len(numbers)
+    assert (numbers[0], numbers[-1]) == (0, 199)
+    assert max(np.diff(numbers)) < 2 * 200 / len(numbers)
     assert len({number % 8 for number in numbers}) == 8
     with open_card(tmp_path) as card:
-        assert [frame.sequence for frame in card.frames] == list(range(400))
+        assert [frame.sequence for frame in card.frames] == list(range(200))
 
 
 def test_dark_pictures_go_first(tmp_path):

@@ -14,7 +14,7 @@ from tests.processes import wait_for
 @pytest.mark.parametrize("line", ["cp '{}' {{output}}", "cat '{}'"])
 def test_a_live_camera_gives_one_picture_of_its_own_shape(line, state, photo):
     (frame,) = capture(state, "--camera-command", line.format(photo)).frames
-    assert parse(frame.packets[0]).size == (114, 64)
+    assert parse(frame.packets[0]).size == (85, 48)
     assert sum(map(len, frame.packets)) <= 666
     (original,) = (state / "originals").glob("*.jpg")
     assert original.read_bytes() == photo.read_bytes()
@@ -30,7 +30,7 @@ def test_the_crop_sets_the_shape_and_the_regions_lie_within_it(state, photo):
     regions = "[camera.regions]\nleft = [0, 0, 0.5, 1]\nright = [0.5, 0, 0.5, 1]"
     options = ("--camera-command", f"cat '{photo}'", "--crop", "0,0,0.5,0.5", "--packet", 666)
     packet = parse(capture(state, *options, camera=regions).frames[0].packets[0])
-    assert packet.size == (114, 64)
+    assert packet.size == (85, 48)
     covers = [packet.crop.frame.cover, *(each.cover for each in packet.crop.regions.values())]
     assert covers == pytest.approx([50, 100, 0], abs=1)
 

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from basestation.ingest.timing import capture_time
+from node.cameras import folder as watching
 from node.cameras.hours import Hours
 from node.errors import SparsefieldError
 from node.packet import parse
@@ -50,6 +51,12 @@ def test_a_picture_that_never_changes_is_reported_once(state, photo, monkeypatch
         monkeypatch.setattr(time, "time", lambda hours=hours: NOON + 3600 * hours)
         failures.append((done := capture(state, "--camera", photo)).failures)
     assert failures == [0, 0, 1, 1] and len(done.frames) == 4
+
+
+def test_a_watched_folder_that_gets_nothing_is_reported(state, tmp_path, monkeypatch):
+    monkeypatch.setattr(watching, "IDLE_HOURS", 0)
+    done = capture(state, "--camera", tmp_path, until=lambda spool: spool.counters().failures)
+    assert "no new picture" in done.last_failure and done.error is None
 
 
 def test_old_photographs_go_in_name_order_and_keep_their_dates(state, tmp_path):
