@@ -116,6 +116,8 @@ class Filling:
             "UPDATE frames SET captured = ?, timing = ?, clock = ? WHERE id = ?",
             (*dated, frame.moment.clock, frame_id),
         )
+        query = "UPDATE readings SET captured = ? WHERE frame_id = ?"
+        self._db.execute(query, (dated.time, frame_id))
 
     def _slot_in(self, stream_id: int, start: float | None) -> None:
         """A new stream comes last, but an old card's must not pass for the node's present one."""

@@ -82,6 +82,7 @@ def check_as_if_nothing_was_lost(data, season):
     with open_store(data) as db:
         pictures = list(map(from_png, column(db, "png", "JOIN pictures ON frame_id = f.id")))
         assert column(db, "captured") == TIMES
+        assert {row[0] for row in db.execute("SELECT captured FROM readings")} == set(TIMES)
         assert [row[0] for row in db.execute("SELECT name FROM rosters")] == ["north"]
     np.testing.assert_allclose(pictures, expected, atol=1)
     return pictures
@@ -122,7 +123,7 @@ def test_a_stopped_station_is_filled_from_radio_frames_once(season, store, comma
     before = list(store.iterdump())
     again = command("sparsefield", "import", card, "--data", tmp_path).stdout
     assert list(store.iterdump()) == before
-    assert "6 already here, 0 filled" in again and again.split("\n")[1:] == first.split("\n")[1:]
+    assert "6 already here, 0 filled" in again and again.split("\n")[1:] == first.split("\n")[2:]
 
     store.execute("UPDATE pictures SET model = 'site'")
     store.execute("DELETE FROM frames WHERE sequence = 3")
