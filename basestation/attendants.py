@@ -1,14 +1,64 @@
-"""The station's background jobs."""
+"""The station's background jobs: alerts, their notices, new regions and Home Assistant."""
 
 import contextlib
+import logging
+import sqlite3
 import threading
+from collections.abc import Callable
 
+from basestation.alerts.notices import Notices
+from basestation.alerts.watch import Watch
 from basestation.config import Config
+from basestation.crop.recording import measure_backlog
+from basestation.data_folder import store_path
+from basestation.home_assistant.bridge import Bridge
+from basestation.store.database import connect
 from basestation.vitals import Vitals
+from node.service import SparingLog
 from node.transport.link import Link
+
+log = logging.getLogger(__name__)
+
+_PAUSE_SECONDS = 1.0
+_BUSY_PAUSE_SECONDS = 0.02
 
 
 def start_attendants(
     config: Config, vitals: Vitals, link: Link, parts: contextlib.ExitStack
 ) -> list[threading.Thread]:
-    return []
+    """Each has a thread and a connection of its own, so that a slow one holds up no other."""
+
+    def store() -> sqlite3.Connection:
+        return connect(store_path(config.data), durable=False)
+
+    settings, stop = config.station, threading.Event()
+    notices, outbox, regions = Notices(link, settings.alerts.notify), store(), store()
+    jobs: dict[str, Callable[[], bool | None]] = {
+        "alerts": Watch(store(), settings.alerts, notices.add).look,
+        "notices": lambda: notices.deliver(outbox),
+        "regions": lambda: measure_backlog(regions),
+    }
+    if settings.home_assistant:
+        bridge = Bridge(store(), config, settings.home_assistant, link.settings)
+        parts.callback(bridge.close)
+        jobs["Home Assistant"] = bridge.publish
+    threads = [
+        threading.Thread(target=_repeat, args=(name, job, stop), name=name, daemon=True)
+        for name, job in jobs.items()
+    ]
+    for thread in threads:
+        parts.callback(thread.join, 2)
+        thread.start()
+    parts.callback(stop.set)
+    return threads
+
+
+def _repeat(name: str, job: Callable[[], bool | None], stop: threading.Event) -> None:
+    """A job returns True when it has more to do. Its failure must not stop frames coming in."""
+    sparing, busy = SparingLog(log), None
+    while not stop.wait(_BUSY_PAUSE_SECONDS if busy else _PAUSE_SECONDS):
+        try:
+            busy = job()
+        except Exception as error:
+            busy = None
+            sparing.warn(name, f"{name}: {error!r}; trying again")

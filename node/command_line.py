@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import logging
 import pkgutil
 import sys
@@ -26,6 +27,8 @@ def run(program: str, summary: str, package: ModuleType, argv: Sequence[str] | N
     for module in pkgutil.iter_modules(package.__path__):
         importlib.import_module(f"{package.__name__}.{module.name}").add_parser(commands)
     args = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="%(levelname)s: %(message)s")
     for name in ("node", "basestation", "export"):
         logging.getLogger(name).setLevel(logging.INFO)

@@ -62,7 +62,7 @@ def measure(image: Image.Image, box: Box = WHOLE) -> Reading:
     """`image` is RGB."""
     sums, canopy, burnt, count = np.zeros(3), 0, 0, 0
     for strip in _strips(image, box):
-        red, green, blue = planes = np.stack(strip.split())
+        red, green, blue = planes = np.array([np.asarray(band) for band in strip.split()])
         sums += planes.reshape(3, -1).sum(axis=1, dtype=np.uint32)
         canopy += int(np.count_nonzero(canopy_margin(planes.transpose(1, 2, 0)) > 0))
         burnt += int(np.count_nonzero(np.maximum(np.maximum(red, green), blue) >= _BURNT_LEVEL))

@@ -5,6 +5,10 @@ import dataclasses
 from node.toml_settings import check_range
 
 
+def alerts_topic(prefix: str) -> str:
+    return f"{prefix}/alerts"
+
+
 @dataclasses.dataclass(frozen=True)
 class AlertSettings:
     notify: tuple[str, ...] = dataclasses.field(default=(), repr=False)

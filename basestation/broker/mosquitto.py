@@ -5,7 +5,9 @@ import dataclasses
 import hashlib
 import secrets
 from pathlib import Path
+from typing import Literal
 
+from basestation.alerts.settings import alerts_topic
 from node.transport import topics
 from node.transport.envelope import MAX_MESSAGE_BYTES
 
@@ -43,11 +45,14 @@ log_timestamp false
 """
 
 
+Role = Literal["node", "station", "listener"]
+
+
 @dataclasses.dataclass(frozen=True)
 class Account:
     topic: str
     password_hash: str
-    station: bool = False
+    role: Role
 
 
 def configuration(folder: Path, port: int, listen: str | None, persistence: Path, user: str) -> str:
@@ -74,13 +79,17 @@ def password_file(accounts: dict[str, Account]) -> str:
 def acl_file(accounts: dict[str, Account]) -> str:
     lines = []
     for name, account in accounts.items():
-        node, up, down = ("+", "read", "write") if account.station else (name, "write", "read")
+        is_station = account.role == "station"
+        node, up, down = ("+", "read", "write") if is_station else (name, "write", "read")
+        lines += ["", f"user {name}"]
+        if account.role != "node":
+            lines.append(f"topic {down} {alerts_topic(account.topic)}")
+        if account.role == "listener":
+            continue
         lines += [
-            f"user {name}",
             f"topic {up} {topics.of_node(account.topic, node, topics.FRAME)}",
             f"topic {up} {topics.of_node(account.topic, node, topics.HEARTBEAT)}",
             f"topic {down} {topics.of_node(account.topic, node, topics.CONFIRM)}",
             f"topic {down} {topics.ready(account.topic)}",
-            "",
         ]
-    return "\n".join(lines)
+    return "\n".join(lines) + "\n"

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from basestation.broker import certificates, mosquitto
-from basestation.broker.mosquitto import Account
+from basestation.broker.mosquitto import Account, Role
 from node.errors import SparsefieldError
 from node.service import hold_folder
 from node.transport import topics
@@ -85,11 +85,11 @@ class Site:
         # No node's name has an @ in it.
         username = f"station@{topic.replace('/', '@')}"
         if username not in self.accounts:
-            table = self._new_account(username, topic, self.station_host, station=True)
+            table = self._new_account(username, topic, self.station_host, role="station")
             _write(path, _STATION_HEAD + table, owner=STATION_USER)
         return path
 
-    def enrol(self, names: list[str], topic: str, replace: bool) -> list[Path]:
+    def enrol(self, names: list[str], topic: str, replace: bool, role: Role = "node") -> list[Path]:
         for name in names:
             topics.check_name(name)
             if name in self.accounts and not replace:
@@ -101,8 +101,9 @@ class Site:
         (self.folder / "nodes").mkdir(exist_ok=True, mode=0o700)
         paths = {name: self._node_file(name) for name in names}
         for name, path in paths.items():
-            table = self._new_account(name, topic, self.host, station=False)
-            _write(path, _NODE_HEAD.format(name=name) + table + _NODE_TAIL)
+            table = self._new_account(name, topic, self.host, role)
+            whole = _NODE_HEAD.format(name=name) + table + _NODE_TAIL
+            _write(path, whole if role == "node" else table)
         return list(paths.values())
 
     def revoke(self, names: list[str]) -> None:
@@ -123,10 +124,10 @@ class Site:
     def _node_file(self, name: str) -> Path:
         return self.folder / "nodes" / f"{name}.toml"
 
-    def _new_account(self, username: str, topic: str, host: str, station: bool) -> str:
+    def _new_account(self, username: str, topic: str, host: str, role: Role) -> str:
         """Returns its [broker] table, the only place where the password is kept."""
         password = secrets.token_urlsafe(24)
-        self.accounts[username] = Account(topic, mosquitto.hash_password(password), station)
+        self.accounts[username] = Account(topic, mosquitto.hash_password(password), role)
         return _BROKER_TABLE.format(
             host=f"[{host}]" if ":" in host else host,
             port=self.port,

@@ -15,15 +15,19 @@ def add_parser(commands: Commands) -> None:
     add_folder_option(parser)
     add("--topic", default=DEFAULT_PREFIX, metavar="PREFIX", help="their station's topic")
     add("--replace", action="store_true", help="give nodes that are enrolled a new password")
+    add("--listener", action="store_true", help="a login that may only read alerts, not a node")
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
+    from basestation.broker.mosquitto import Role
     from basestation.broker.site import edit_site
 
+    role: Role = "listener" if args.listener else "node"
     with edit_site(args.dir) as site:
-        paths = site.enrol(args.names, args.topic, args.replace)
+        paths = site.enrol(args.names, args.topic, args.replace, role)
         station = site.station_file(args.topic)
-    print("Copy each file to its node, as /etc/sparsefield/node.toml:", *paths, sep="\n  ")
+    use = "Copy each file to its node, as /etc/sparsefield/node.toml:"
+    print("The logins are in:" if args.listener else use, *paths, sep="\n  ")
     print(f"Their station's configuration is {station}")
     print(RELOAD)

@@ -52,6 +52,17 @@ def read_curve(
     return curve[np.lexsort((curve["frame_id"], curve["captured"]))]
 
 
+def read_span(
+    db: Connection, region_ids: Sequence[int], zone: datetime.tzinfo, since: float, until: float
+) -> tuple[list[Day], np.ndarray]:
+    """The days and readings between two times. The days are the same as in any longer span."""
+    margin = (_GROWTH_DAYS + 2) * 86400
+    curve = read_curve(db, region_ids, since - margin, until + margin)
+    within = curve[(curve["captured"] >= since) & (curve["captured"] <= until)]
+    dates = split_days(within, zone)
+    return [day for day in summarise(curve, zone) if day.date in dates], within
+
+
 def thinned(curve: np.ndarray, count: int) -> np.ndarray:
     """At most `count`, evenly spread and ending with the last."""
     return curve[np.linspace(len(curve) - 1, 0, min(count, len(curve))).round().astype(int)[::-1]]

@@ -28,8 +28,6 @@ def record_readings(
 ) -> None:
     """The caller holds the transaction, so a region drawn meanwhile misses no picture."""
     whole = report.frame if report else Estimator(picture, None).of(WHOLE)
-    flags = Flag.DARK * whole.dark | Flag.BURNT * whole.burnt
-    flags = flags or Flag.COLOURLESS * is_colourless(picture, whole.cover)
     readings = {regions.region_id(db, node_id, ORIGINAL if report else RECONSTRUCTION): whole}
     if report:
         for place, reading in report.regions.items():
@@ -37,7 +35,12 @@ def record_readings(
     known = whole if report and report.all_shown else None
     readings |= _measure(picture, known, regions.drawn_boxes(db, node_id))
     db.execute("DELETE FROM readings WHERE frame_id = ?", (frame_id,))
-    db.executemany(_SAVE, _rows(frame_id, readings, flags))
+    db.executemany(_SAVE, _rows(frame_id, readings, flags_of(picture, whole)))
+
+
+def flags_of(picture: np.ndarray, whole: Reading) -> int:
+    flags = Flag.DARK * whole.dark | Flag.BURNT * whole.burnt
+    return flags or Flag.COLOURLESS * is_colourless(picture, whole.cover)
 
 
 def measure_backlog(db: Connection) -> bool:
@@ -75,7 +78,8 @@ def _next_pictures(db: Connection, region: Row) -> list[Row]:
             json.dumps(regions.whole_ids(db, region["node_id"])),
         ),
     )
-    taken, size = [], 0
+    taken: list[Row] = []
+    size = 0
     while size < _BACKLOG_STEP_BYTES and len(taken) < 250 and (row := rows.fetchone()):
         taken.append(row)
         size += len(row["png"])

@@ -66,17 +66,17 @@ def region_id(
         " AND roster IS ? AND place IS ? AND box IS NULL",
         key,
     ).fetchall()
-    new = (
-        "INSERT INTO regions (node_id, measured_on, roster, place) VALUES (?, ?, ?, ?) RETURNING id"
-    )
-    return (found or db.execute(new, key).fetchall())[0][0]
+    new = "INSERT INTO regions (node_id, measured_on, roster, place) VALUES (?, ?, ?, ?)"
+    return found[0][0] if found else int(db.execute(new, key).lastrowid or 0)
 
 
 def draw_region(db: Connection, node_id: int, name: str, box: Box) -> None:
     crop.check_region_name(name)
     crop.check_box("box", box)
     with transaction(db):
-        if any(region.name == name for region in list_regions(db, node_id)):
+        if not (known := list_regions(db, node_id)):
+            raise SparsefieldError("regions are drawn on a camera, and this node has no picture")
+        if any(region.name == name for region in known):
             raise SparsefieldError(f"this camera already has a region named {name!r}")
         if len(drawn_boxes(db, node_id)) >= crop.MAX_REGIONS:
             raise SparsefieldError(f"a camera has at most {crop.MAX_REGIONS} drawn regions")

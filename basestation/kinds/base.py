@@ -65,5 +65,3 @@ class Kind:
     latest_png: Callable[[Connection, int], bytes | None]
     batch: int = 16
     previews: bool = False
-    forget: Callable[[Connection, int], None] | None = None
-    """Called before a node's frames are all solved again."""

@@ -10,6 +10,7 @@ from PIL import Image
 from basestation.children import start_program
 from basestation.local_station import LocalStation, end_program, node_line
 from node.encoder import Encoder
+from node.packets.trailer import CropReport
 from node.settings import Sensing
 from node.transport.envelope import split_packets
 
@@ -36,9 +37,12 @@ class Camera:
     def show(self, count: int) -> None:
         for frame in range(len(self.expected), len(self.expected) + count):
             picture = small_picture(self._random)
-            Image.fromarray(picture).save(self._pictures / f"{frame:08d}.bmp")
+            image = Image.fromarray(picture)
+            image.save(self._pictures / f"{frame:08d}.bmp")
             (self._pictures / f"{frame - _PICTURES_KEPT:08d}.bmp").unlink(missing_ok=True)
-            self.expected.append(self._encoder.encode(picture, frame))
+            self.expected.append(
+                self._encoder.encode(picture, frame, CropReport.of(image, {}, SENSING.size))
+            )
 
     def kill(self) -> None:
         """And start it again."""

@@ -20,7 +20,7 @@ class NodeOverview:
     heartbeat: Heartbeat
 
 
-def overview(db: Connection) -> list[NodeOverview]:
+def overview(db: Connection, name: str | None = None) -> list[NodeOverview]:
     rows = db.execute(
         f"""SELECT id, name, last_seen, frames, bytes,
             (SELECT count(*) FROM frames INDEXED BY frames_queued
@@ -30,7 +30,8 @@ def overview(db: Connection) -> list[NodeOverview]:
             ifnull(problem, (SELECT problem FROM frames INDEXED BY frames_failed
                 WHERE node_id = n.id AND state = {FAILED} ORDER BY id DESC)) AS problem,
             CAST(ifnull(heartbeat, '{{}}') AS BLOB) AS heartbeat
-        FROM nodes n ORDER BY name"""
+        FROM nodes n WHERE ?1 IS NULL OR name = ?1 ORDER BY name""",
+        (name,),
     )
     fields = [dict(row) for row in rows]
     for each in fields:

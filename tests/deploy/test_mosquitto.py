@@ -60,6 +60,21 @@ def send(command, site, folder, node, *options):
     return command("sparsefield-node", "run", *config, *camera, *options, timeout=120).stderr
 
 
+def test_a_listener_hears_alerts_and_a_node_does_not(site, command):
+    command("sparsefield", "enrol", "--dir", site.folder, "--listener", "phone")
+    site.broker.process.send_signal(signal.SIGHUP)
+    wait_for(lambda: not refusal(login(site, "nodes/phone")), "the new login")
+    with (
+        Peer(login(site, "nodes/phone"), "sparsefield/#") as phone,
+        Peer(login(site, "nodes/a"), "sparsefield/alerts") as node,
+        Peer(login(site, "station"), "sparsefield/ready") as station,
+    ):
+        node.publish("sparsefield/a/heartbeat", b"{}")
+        node.publish("sparsefield/alerts", b"false")
+        station.publish("sparsefield/alerts", b"true")
+        assert phone.next().payload == b"true" and node.next(0.3) is None
+
+
 def test_two_stations_split_the_nodes_of_one_broker(site, command, tmp_path):
     with (
         station_of(site, tmp_path / "one", "station.toml") as one,

@@ -1,0 +1,52 @@
+"""The stored frames that a camera has yet to be judged on."""
+
+import functools
+from collections.abc import Iterator
+from sqlite3 import Connection
+
+import numpy as np
+
+from basestation.alerts.camera import DAY, CameraJudge
+from basestation.alerts.views import View
+from basestation.crop.curves import read_curve
+from basestation.crop.regions import whole_ids
+from basestation.kinds.pictures.table import from_png, png_of
+from node.sources.base import PICTURE
+
+_HISTORY_SECONDS = 14 * DAY
+_HISTORY_FRAMES = 20_000
+_AT_ONCE = 40
+_LONGEST_BACKLOG = 1000
+
+
+def solved_in_order(db: Connection) -> dict[int, float]:
+    """For each camera, up to what capture time. A preview of a newer frame does not count."""
+    rows = db.execute(
+        "SELECT m.node_id, captured FROM memories m CROSS JOIN frames USING (stream_id, sequence)"
+        " WHERE m.kind = ?",
+        (PICTURE,),
+    )
+    return dict(rows)
+
+
+def judges(
+    db: Connection, node_id: int, since: float, until: float
+) -> Iterator[tuple[float, CameraJudge]]:
+    """For some of the next frames after `since`: its time, and a judge that knows no later one."""
+
+    @functools.cache
+    def view(frame_id: int) -> View:
+        png = png_of(db, node_id, int(frame_id))
+        # Retention may just have taken it. A blank is never used as a measure.
+        return View.of(from_png(png) if png else np.zeros((1, 1, 3), np.uint8))
+
+    start = db.execute(
+        "SELECT captured FROM frames WHERE node_id = ? AND captured <= ?"
+        " ORDER BY captured DESC LIMIT 1 OFFSET ?",
+        (node_id, until, _HISTORY_FRAMES),
+    ).fetchone()
+    earliest = max(since - _HISTORY_SECONDS, start[0] if start else 0)
+    curve = read_curve(db, whole_ids(db, node_id), earliest, until)
+    new = np.unique(curve["captured"][curve["captured"] > since])
+    for captured in new[-_LONGEST_BACKLOG:][:_AT_ONCE].tolist():
+        yield captured, CameraJudge(curve[curve["captured"] <= captured], view)

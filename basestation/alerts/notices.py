@@ -1,0 +1,91 @@
+"""Getting word of alerts out. Each notice waits in the store until its destination has it."""
+
+import dataclasses
+import functools
+import hashlib
+import json
+import logging
+import time
+from collections.abc import Callable, Sequence
+from sqlite3 import Connection
+
+from basestation.alerts.ledger import Alert
+from basestation.alerts.settings import alerts_topic
+from node.errors import SparsefieldError
+from node.transport.link import Link
+
+log = logging.getLogger(__name__)
+
+Send = Callable[[str], bool]
+
+_MQTT = "mqtt"
+_RETRY_SECONDS = (5, 300)
+_MOST_WAITING = 10_000
+
+
+class Notices:
+    def __init__(self, link: Link, addresses: Sequence[str]) -> None:
+        self._senders: dict[str, Send] = {_MQTT: functools.partial(_publish, link)}
+        self._names = {_MQTT: "the broker"}
+        for place, address in enumerate(addresses, 1):
+            # An address holds a token, so neither the store nor the log has it.
+            key = hashlib.sha256(address.encode()).hexdigest()[:16]
+            self._names[key] = f"address {place} of alerts.notify"
+            self._senders[key] = _notifier(address, self._names[key])
+        self._waits: dict[str, tuple[float, float]] = {}
+
+    def add(self, db: Connection, alert: Alert) -> None:
+        log.warning("%s: %s", "alert cleared" if alert.cleared else "alert", alert.message)
+        state = "cleared" if alert.cleared else "fired"
+        text = json.dumps({"state": state, **dataclasses.asdict(alert)})
+        db.executemany(
+            "INSERT INTO notices VALUES (NULL, ?, ?)", [(k, text) for k in self._senders]
+        )
+        db.execute("DELETE FROM notices WHERE id <= last_insert_rowid() - ?", (_MOST_WAITING,))
+
+    def deliver(self, db: Connection) -> None:
+        for key, send in self._senders.items():
+            due, wait = self._waits.get(key, (0, _RETRY_SECONDS[0]))
+            if time.monotonic() < due:
+                continue
+            query = "SELECT id, alert FROM notices WHERE destination = ? ORDER BY id"
+            for id_, text in db.execute(query, (key,)).fetchall():
+                if not send(text):
+                    log.warning("%s did not take an alert; trying again", self._names[key])
+                    self._waits[key] = time.monotonic() + wait, min(2 * wait, _RETRY_SECONDS[1])
+                    break
+                db.execute("DELETE FROM notices WHERE id = ?", (id_,))
+                self._waits.pop(key, None)
+
+
+def _publish(link: Link, text: str) -> bool:
+    if not link.ready:
+        return False
+    sent = link.client.publish(alerts_topic(link.settings.topic), text, qos=1)
+    if not sent.rc:
+        sent.wait_for_publish(10)
+    return not sent.rc and sent.is_published()
+
+
+def _notifier(address: str, name: str) -> Send:
+    import apprise
+
+    # Its warnings quote the address.
+    logging.getLogger("apprise").disabled = True
+    service = apprise.Apprise()
+    if not service.add(address):
+        raise SparsefieldError(f"{name} is not one that Apprise knows, such as ntfys://HOST/TOPIC")
+
+    def send(text: str) -> bool:
+        alert = json.loads(text)
+        is_over = alert["state"] == "cleared"
+        return bool(
+            service.notify(
+                f"{'Over: ' * is_over}{alert['message']}",
+                f"sparsefield alert {alert['id']}{' has cleared' * is_over}",
+                apprise.NotifyType.SUCCESS if is_over else apprise.NotifyType.WARNING,
+                body_format=apprise.NotifyFormat.TEXT,
+            )
+        )
+
+    return send

@@ -1,0 +1,114 @@
+"""Each node at a glance, for the page and for Home Assistant."""
+
+import dataclasses
+import datetime
+import json
+import time
+from sqlite3 import Connection
+
+from basestation.alerts.ledger import open_entries
+from basestation.alerts.trouble import Trouble
+from basestation.crop.regions import whole_ids
+from basestation.crop.schema import flag_names
+from basestation.kinds import KINDS
+from basestation.kinds.capacitance.curves import State, latest_state
+from basestation.kinds.pictures import table
+from basestation.store import traffic
+from basestation.store.frames import nodes_and_kinds
+from basestation.store.overview import NodeOverview, overview
+from basestation.trial import Trial
+from node.crop import excess_green
+
+_DAY = 86400
+_LATEST_READING = """
+    SELECT captured, cover, gcc, brightness FROM readings
+    WHERE region_id = ? AND captured > ? AND NOT flags ORDER BY captured DESC LIMIT 1"""
+
+
+@dataclasses.dataclass(frozen=True)
+class PictureFacts:
+    frame: int
+    captured: float
+    error: float
+    """Expected: root mean square, in grey levels."""
+    model: str
+    flags: list[str]
+
+
+@dataclasses.dataclass(frozen=True)
+class CropNow:
+    """The latest usable reading of the whole picture."""
+
+    captured: float
+    cover_percent: float
+    gcc: float
+    exg: float
+
+
+@dataclasses.dataclass(frozen=True)
+class Glance(NodeOverview):
+    kind: str | None
+    """`pictures` or `capacitance`, once a frame has come."""
+    labels: dict[str, str]
+    bytes_today: int
+    loss: float | None
+    """The share of the last 24 hours' packets that never came."""
+    airtime: float | None
+    """Seconds on a radio in the last 24 hours."""
+    alerts: dict[str, str]
+    """What is wrong, by kind of alert."""
+    picture: PictureFacts | None
+    crop: CropNow | None
+    sensor: State | None
+
+
+def glances(db: Connection, trial: Trial, name: str | None = None) -> list[Glance]:
+    now, entries = time.time(), open_entries(db)
+    today = datetime.datetime.now(trial.zone)
+    midnight = datetime.datetime.combine(today, datetime.time(), today.tzinfo).timestamp()
+    kinds = {id_: KINDS[kind].name for id_, _, kind in nodes_and_kinds(db)}
+    found = []
+    for node in overview(db, name):
+        day, latest = traffic.since(db, node.id, now - _DAY), table.latest(db, node.id)
+        picture = next(iter(picture_facts(db, node.id, [latest["id"]])), None) if latest else None
+        found.append(
+            Glance(
+                **vars(node),
+                kind=kinds.get(node.id),
+                labels=trial.labels.get(node.name, {}),
+                bytes_today=traffic.since(db, node.id, midnight).bytes,
+                loss=day.loss,
+                airtime=day.airtime,
+                alerts=_by_kind([entry.trouble for entry in entries.get(node.id, [])]),
+                picture=picture,
+                crop=_crop_now(db, node.id, picture.captured - 2 * _DAY) if picture else None,
+                sensor=latest_state(db, node.id),
+            )
+        )
+    return found
+
+
+def picture_facts(db: Connection, node_id: int, frames: list[int]) -> list[PictureFacts]:
+    rows = db.execute(
+        """SELECT p.frame_id, captured, error, model, flags FROM json_each(?)
+        CROSS JOIN pictures p ON p.frame_id = value CROSS JOIN readings r ON r.frame_id = value
+        WHERE +region_id IN (SELECT value FROM json_each(?))""",
+        (json.dumps(frames), json.dumps(whole_ids(db, node_id))),
+    )
+    return [
+        PictureFacts(frame, captured, error, model, flag_names(flags))
+        for frame, captured, error, model, flags in rows
+    ]
+
+
+def _by_kind(troubles: list[Trouble]) -> dict[str, str]:
+    return {t.kind: "; ".join(o.detail for o in troubles if o.kind == t.kind) for t in troubles}
+
+
+def _crop_now(db: Connection, node_id: int, since: float) -> CropNow | None:
+    ids = whole_ids(db, node_id)
+    rows = [tuple(row) for id_ in ids for row in db.execute(_LATEST_READING, (id_, since))]
+    if not rows:
+        return None
+    captured, cover, gcc, brightness = max(rows)
+    return CropNow(captured, cover, gcc, excess_green(gcc, brightness))

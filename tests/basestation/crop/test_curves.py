@@ -1,0 +1,87 @@
+import datetime
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from basestation.crop.curves import CURVE, summarise, thinned
+from basestation.crop.estimate import Estimator
+from basestation.crop.recording import flags_of
+from basestation.crop.schema import flag_names
+from basestation.pictures import Decoder
+from node.crop import WHOLE, measure
+from node.encoder import Encoder
+from node.settings import Sensing
+from tests.scenes import bed_picture
+
+LONDON = ZoneInfo("Europe/London")
+
+
+def hourly(start, hours):
+    curve = np.zeros(hours, CURVE)
+    curve["captured"] = datetime.datetime(*start, tzinfo=LONDON).timestamp()
+    curve["captured"] += 3600 * np.arange(hours)
+    curve["gcc"], curve["brightness"] = 0.4, 100
+    return curve
+
+
+def test_days_are_local_even_when_the_clocks_change():
+    days = summarise(hourly((2026, 10, 24), 73), LONDON)
+    assert [(day.date.day, day.frames) for day in days] == [(24, 24), (25, 25), (26, 24)]
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=20))
+def test_the_daily_gcc_is_the_90th_percentile_of_usable_frames(values):
+    curve = hourly((2026, 6, 1), len(values) + 2)
+    curve["gcc"], curve["flags"][-2:] = [*values, 1, 1], (1, 2)
+    (day,) = summarise(curve, LONDON)
+    assert day.gcc_90 == pytest.approx(np.percentile(values, 90)) and day.left_out == 2
+
+
+def test_growth_rates_hold_across_a_dark_day():
+    curve = hourly((2026, 6, 1), 24 * 9)
+    number = np.arange(len(curve)) // 24
+    curve["flags"] = number == 4
+    for cover, field in (
+        (10 + 2 * number, "growth_points"),
+        (np.exp(2 * number), "relative_growth"),
+    ):
+        curve["cover"] = cover
+        rates = [getattr(day, f"{field}_a_day") for day in summarise(curve, LONDON)]
+        assert rates.pop(4) is None and rates == pytest.approx([2] * 8)
+
+
+@given(st.integers(0, 50), st.integers(1, 50))
+def test_thinning_keeps_the_order_and_the_last(length, count):
+    kept = thinned(np.arange(length), count).tolist()
+    assert len(set(kept)) == min(length, count) and kept == sorted(kept)
+    assert kept[-1:] == list(range(length))[-1:]
+
+
+def test_dark_burnt_and_infrared_pictures_are_flagged():
+    bed = bed_picture()
+    grey = np.repeat(bed[..., 1:2], 3, axis=2)
+    pictures = [bed, bed // 8, np.minimum(bed * 4.0, 255).astype(np.uint8), grey]
+    flags = [flag_names(flags_of(p, measure(Image.fromarray(p)))) for p in pictures]
+    assert flags == [[], ["dark"], ["burnt"], ["colourless"]]
+
+
+def test_the_nodes_reading_corrects_those_of_a_reconstruction():
+    original = Image.fromarray(bed_picture(size=(256, 256)))
+    rebuilt = Decoder().decode(Encoder(Sensing(bytes=115)).encode(bed_picture())).picture
+    estimator, whole = Estimator(rebuilt, measure(original)), measure(original)
+    assert estimator.of(WHOLE).cover == pytest.approx(whole.cover, abs=0.02)
+    for box in ((0, 0, 0.5, 0.5), (0.5, 0, 0.5, 1)):
+        got, true = estimator.of(box), measure(original, box)
+        assert abs(got.cover - true.cover) < 3 and abs(got.gcc - true.gcc) < 0.005
+
+
+@pytest.mark.parametrize("options", [{"bytes": 51}, {"bytes": 666}, {"ratio": 10}, {"ratio": 100}])
+def test_the_expected_error_is_near_the_true_one(options):
+    for picture in (bed_picture(), bed_picture(1) // 2):
+        result = Decoder().decode(Encoder(Sensing(**options)).encode(picture))
+        true = np.sqrt(np.mean((result.picture - picture.astype(float)) ** 2))
+        assert 0.6 < result.error / true < 1.7
