@@ -12,7 +12,7 @@ def add_parser(commands: Commands) -> None:
     add = parser.add_argument
     add("--out", type=Path, default=Path("out/demo"), metavar="DIR", help="default out/demo")
     add(
-        "--frames", type=int, metavar="N", help="send N frames and end (default: 48, then serve on)"
+        "--frames", type=int, metavar="N", help="send N frames and end (default: 72, then serve on)"
     )
     add("--pictures", type=Path, metavar="DIR", help="real pictures instead of the simulated bed")
     parser.set_defaults(run=run)

@@ -2,12 +2,12 @@
 
 import csv
 import dataclasses
-import io
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
 
+from basestation.kinds.pictures.table import from_png
 from basestation.local_station import LocalStation
 from basestation.pictures.quality import psnr
 
@@ -30,7 +30,7 @@ def results_of(station: LocalStation, node: str, originals: list[np.ndarray]) ->
     )
     results = []
     for original, (png, size) in zip(originals, rows, strict=True):
-        picture = np.asarray(Image.open(io.BytesIO(png)))
+        picture = from_png(png)
         results.append(Result(picture, size, psnr(original, picture)))
     return results
 

@@ -5,13 +5,14 @@ import statistics
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from basestation.children import own_program, start_program
 from basestation.demo.comparison import results_of, write_comparison
 from basestation.demo.scenery import Scenery
-from basestation.kinds.capacitance.demo import prepare_demo, report_demo
+from basestation.kinds.capacitance.demo import append_reading, prepare_demo, report_demo
 from basestation.local_station import LocalStation, end_program, node_line, wait_for
 from basestation.store.schema import QUEUED
 from node.errors import SparsefieldError
@@ -21,10 +22,23 @@ Nodes = Mapping[str, Sequence[object]]
 
 CAMERAS = {"dense": ("--ratio", 20), "shaped": ("--bytes", 222)}
 SOIL = "soil"
-DEFAULT_FRAMES = 48
+DEFAULT_FRAMES = 72
 
 _LIVE_SECONDS = 5
-_LIVE_FRAMES = 240
+_LIVE_FRAMES = 2000
+_SEASON_SECONDS = 24 * 86400
+_GROWN = 0.8
+_LABELS = """
+[nodes.dense.labels]
+plot = 1
+[nodes.shaped.labels]
+plot = 1
+"""
+_REGIONS = """
+[camera.regions]
+plant-1 = [0, 0, 0.5, 0.5]
+plant-4 = [0.5, 0.5, 0.5, 0.5]
+"""
 
 
 def run_demo(out: Path, frames: int | None, pictures: Path | None, stop: threading.Event) -> None:
@@ -33,15 +47,19 @@ def run_demo(out: Path, frames: int | None, pictures: Path | None, stop: threadi
     with tempfile.TemporaryDirectory(prefix="sparsefield-demo-") as name:
         work = Path(name)
         scenery = Scenery(work / "camera")
+        step = _SEASON_SECONDS / max(count, DEFAULT_FRAMES)
+        times = [time.time() - _LIVE_SECONDS - back * step for back in reversed(range(count))]
+        (work / "camera.toml").write_text("" if pictures else _REGIONS, encoding="utf-8")
         if pictures:
             scenery.show(pictures, count)
         else:
-            for frame in range(count):
-                scenery.grow(0.25 + 0.5 * frame / max(count, DEFAULT_FRAMES))
+            for when in times:
+                scenery.grow(_GROWN * (1 - (times[-1] - when) / _SEASON_SECONDS), when)
         out.mkdir(parents=True, exist_ok=True)
-        cameras = {node: ("--camera", scenery.folder, *CAMERAS[node]) for node in CAMERAS}
-        soil, settings = prepare_demo(work / SOIL, SOIL, count)
-        (work / "station.toml").write_text(settings, encoding="utf-8")
+        camera = ("--config", work / "camera.toml", "--camera", scenery.folder, "--originals-mb", 0)
+        cameras = {node: (*camera, *CAMERAS[node]) for node in CAMERAS}
+        soil, settings = prepare_demo(work / SOIL, SOIL, times)
+        (work / "station.toml").write_text(settings + _LABELS, encoding="utf-8")
         with LocalStation(work / "station", "--config", work / "station.toml") as station:
             _say(f"The station's page is at {station.url} and its broker at {station.broker}")
             _say(f"Sending {len(scenery.originals)} pictures from each of {len(CAMERAS)} cameras")
@@ -50,9 +68,8 @@ def run_demo(out: Path, frames: int | None, pictures: Path | None, stop: threadi
             _report(station, scenery, out)
             if frames is None:
                 _say(f"Still serving at {station.url}  Press Ctrl-C to stop.")
-                if not pictures:
-                    _keep_growing(station, cameras, scenery, work, stop)
-                stop.wait()
+                live = {node: (*cameras[node], "--every", 0) for node in cameras} | {SOIL: soil}
+                _keep_live(station, live, None if pictures else scenery, work, stop)
     if scenery.unreadable:
         raise SparsefieldError(f"{scenery.unreadable} pictures in {pictures} could not be read")
 
@@ -109,19 +126,22 @@ def _report(station: LocalStation, scenery: Scenery, out: Path) -> None:
     _say(f"Each original is beside its reconstructions in {out.resolve() / 'comparison'}")
 
 
-def _keep_growing(
+def _keep_live(
     station: LocalStation,
-    cameras: Nodes,
-    scenery: Scenery,
+    nodes: Nodes,
+    scenery: Scenery | None,
     work: Path,
     stop: threading.Event,
 ) -> None:
     with contextlib.ExitStack() as running:
-        _start_nodes(running, station, cameras, work, "--every", 0)
+        _start_nodes(running, station, nodes, work)
         for frame in range(_LIVE_FRAMES):
             if stop.wait(_LIVE_SECONDS):
                 return
-            scenery.grow(0.75 + 0.5 * frame / _LIVE_FRAMES)
+            append_reading(work / SOIL, time.time())
+            if scenery:
+                scenery.grow(_GROWN + 0.2 * frame / _LIVE_FRAMES, time.time())
+        stop.wait()
 
 
 def _say(line: str) -> None:

@@ -1,5 +1,6 @@
 """The folder of pictures that the demo's cameras look at."""
 
+import datetime
 import logging
 from pathlib import Path
 
@@ -20,9 +21,11 @@ class Scenery:
         self.unreadable = 0
         self._bed = Bed()
 
-    def grow(self, season: float) -> None:
-        """Add a picture of the simulated bed."""
-        path = self._next_path(".png")
+    def grow(self, season: float, when: float) -> None:
+        """Add a picture of the simulated bed, taken at a Unix time."""
+        path = self._next_path(
+            f"{datetime.datetime.fromtimestamp(when, datetime.UTC):%Y%m%dT%H%M%SZ}.png"
+        )
         self._bed.picture(season, len(self.originals)).save(path, compress_level=1)
         self.originals.append(load_picture(path))
 
@@ -35,12 +38,12 @@ class Scenery:
                 log.error("%s", error)
                 self.unreadable += 1
                 continue
-            self._next_path(path.suffix).symlink_to(path.resolve())
+            self._next_path(path.name).symlink_to(path.resolve())
             self.originals.append(original)
             if len(self.originals) == count:
                 break
         if not self.originals:
             raise SparsefieldError(f"no readable pictures in {pictures}")
 
-    def _next_path(self, suffix: str) -> Path:
-        return self.folder / f"{len(self.originals):06d}{suffix}"
+    def _next_path(self, name: str) -> Path:
+        return self.folder / f"{len(self.originals):06d}-{name}"

@@ -1,20 +1,50 @@
-"""The web application. Each module of routes has a `router`."""
+"""The web application. Each module of routes has a `router`, and `page` is plain files."""
 
+import importlib.metadata
 from pathlib import Path
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse, Response
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+from starlette.types import Scope
 
 from basestation.config import Config
 from basestation.vitals import Vitals
-from basestation.web import health, nodes, page
+from basestation.web import crop, health, nodes, pictures, sensors
 from basestation.web.access import Access
+from node.errors import SparsefieldError
+
+_SUMMARY = "Times are Unix seconds. An error's `detail` says what was wrong."
+_PAGE_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'self'",
+    "Cache-Control": "no-cache",
+}
 
 
 def make_app(store: Path, config: Config, vitals: Vitals) -> FastAPI:
-    # FastAPI's own documentation pages load their scripts from the internet.
-    app = FastAPI(title="sparsefield", docs_url=None, redoc_url=None)
+    app = FastAPIOffline(
+        title="sparsefield",
+        summary=_SUMMARY,
+        version=importlib.metadata.version("sparsefield"),
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+    )
     app.state.store, app.state.config, app.state.vitals = store, config, vitals
     app.add_middleware(Access, password=config.station.http.password)
-    for module in (health, nodes, page):
+    app.add_exception_handler(SparsefieldError, _refuse)
+    for module in (nodes, pictures, crop, sensors, health):
         app.include_router(module.router)
+    app.mount("/", _Page(directory=Path(__file__).with_name("page"), html=True))
     return app
+
+
+def _refuse(_: Request, error: Exception) -> JSONResponse:
+    return JSONResponse({"detail": str(error)}, 400)
+
+
+class _Page(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers.update(_PAGE_HEADERS)
+        return response

@@ -1,15 +1,28 @@
 """What a route can ask for."""
 
 import contextlib
+import dataclasses
 import sqlite3
 from collections.abc import Iterator
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, Request
+from fastapi import Depends, HTTPException, Query, Request
 
+from basestation.config import Config
 from basestation.store import frames
 from basestation.store.database import connect
 from node.errors import SparsefieldError
+
+_LAST_MOMENT = 1e11
+
+Moment = Annotated[float, Query(ge=0, le=_LAST_MOMENT, description="Unix seconds")]
+Count = Annotated[int, Query(ge=1, le=10_000, description="At most this many, evenly spread")]
+
+
+@dataclasses.dataclass(frozen=True)
+class _Span:
+    since: Moment = 0
+    until: Moment = _LAST_MOMENT
 
 
 def _store(request: Request) -> Iterator[sqlite3.Connection]:
@@ -17,7 +30,13 @@ def _store(request: Request) -> Iterator[sqlite3.Connection]:
         yield db
 
 
+async def _config(request: Request) -> Config:
+    return request.app.state.config
+
+
+Span = Annotated[_Span, Depends()]
 Store = Annotated[sqlite3.Connection, Depends(_store)]
+Settings = Annotated[Config, Depends(_config)]
 
 
 def _node_id(node: str, db: Store) -> int:

@@ -21,7 +21,7 @@ _NODE_GAUGES = {
     "queued": ("queued_frames", "Frames waiting to be solved"),
     "failed": ("failed_frames", "Frames that could not be solved"),
     "spool_frames": ("spool_frames", "Frames waiting on the node"),
-    "thinned": ("thinned_frames", "Frames dropped from the node's full spool"),
+    "thinned": ("thinned_frames", "Frames that the node left out for room or airtime"),
     "failures": ("capture_failures", "Captures that failed"),
     "disk_free": ("disk_free_bytes", "Room on the node's disk"),
     "voltage": ("supply_volts", "The node's supply"),

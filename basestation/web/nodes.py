@@ -1,23 +1,54 @@
-"""The API for nodes."""
+"""The API for the station, its nodes and its alerts."""
 
-from fastapi import APIRouter, HTTPException, Response
+import dataclasses
+import time
+from typing import Annotated
 
-from basestation.kinds import KINDS
-from basestation.store.overview import NodeOverview, overview
-from basestation.web.dependencies import NodeId, Store
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-router = APIRouter(prefix="/api/nodes", tags=["nodes"])
+from basestation.alerts.ledger import Alert, list_alerts
+from basestation.glance import Glance, glances
+from basestation.kinds import latest_png
+from basestation.web.dependencies import NodeId, Settings, Store
+
+router = APIRouter(prefix="/api", tags=["station"])
+
+PNG: dict[int | str, dict[str, object]] = {200: {"content": {"image/png": {}}}}
 
 
-@router.get("")
-def list_nodes(db: Store) -> list[NodeOverview]:
-    return overview(db)
+@dataclasses.dataclass(frozen=True)
+class StationNow:
+    time: float
+    timezone: str
+    problems: list[str]
 
 
-@router.get("/{node}/latest.png", response_class=Response)
+@router.get("/station")
+def station(request: Request, config: Settings) -> StationNow:
+    """Its clock and time zone, and what keeps it from taking frames in."""
+    return StationNow(time.time(), config.trial.zone.key, request.app.state.vitals.problems())
+
+
+@router.get("/alerts")
+def alerts(db: Store, cleared: Annotated[int, Query(ge=0, le=10_000)] = 20) -> list[Alert]:
+    """All that are open, then the latest `cleared` of those that are over."""
+    return list_alerts(db, cleared)
+
+
+@router.get("/nodes")
+def nodes(db: Store, config: Settings) -> list[Glance]:
+    """Every node at a glance. A camera has `picture`, and a capacitance sensor `sensor`."""
+    return glances(db, config.trial)
+
+
+@router.get("/nodes/{node}")
+def one_node(node: str, _: NodeId, db: Store, config: Settings) -> Glance:
+    return glances(db, config.trial, node)[0]
+
+
+@router.get("/nodes/{node}/latest.png", response_class=Response, responses=PNG)
 def latest_picture(node_id: NodeId, db: Store) -> Response:
     """The node's newest picture or tomogram."""
-    for (kind,) in db.execute("SELECT kind FROM memories WHERE node_id = ?", (node_id,)).fetchall():
-        if png := KINDS[kind].latest_png(db, node_id):
-            return Response(png, media_type="image/png", headers={"Cache-Control": "no-cache"})
+    if png := latest_png(db, node_id):
+        return Response(png, media_type="image/png", headers={"Cache-Control": "no-cache"})
     raise HTTPException(404, "this node has no picture yet")
