@@ -11,7 +11,9 @@ from basestation.ect.flags import Flag
 from basestation.ect.health import Health
 from basestation.ect.sensor import Sensor
 from basestation.ect.solver import Tomograms
+from basestation.ect.times import utc
 from basestation.ect.water import mean_water, volume_ml, water_content
+from node.capacitance.batching import own_clock
 from node.capacitance.pairs import Pair
 from node.errors import SparsefieldError
 
@@ -113,6 +115,10 @@ def number(value: float, digits: int = 5) -> str:
     return f"{value:.{digits}g}" if value == value else ""
 
 
+def _when(stamp: float) -> str:
+    return utc(stamp) if own_clock(stamp) else number(stamp, 14)
+
+
 def write_summary(path: Path, sensor: Sensor, stamps: np.ndarray, tomograms: Tomograms) -> None:
     water = mean_water(sensor, tomograms.permittivity)
     rows = summary_rows(
@@ -121,4 +127,4 @@ def write_summary(path: Path, sensor: Sensor, stamps: np.ndarray, tomograms: Tom
     with path.open("w", newline="", encoding="utf-8") as file:
         table = csv.writer(file)
         table.writerow(["frame", "t", *SUMMARY_COLUMNS])
-        table.writerows([k, number(stamps[k], 14), *row] for k, row in enumerate(rows))
+        table.writerows([k, _when(stamps[k]), *row] for k, row in enumerate(rows))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from basestation.ect import methods
+from basestation.ect import methods, regression
 from basestation.ect.auto import Estimator
 from basestation.ect.cleaning import WINDOW, clean
 from basestation.ect.flags import Flag
@@ -63,16 +63,9 @@ class Solver:
         self._sensitivity = sensitivity = sensitivity_matrix(sensor)
         self._health = HealthCheck(sensor)
         self.network: str | None = None
+        self._regression: regression.Regression | None = None
         if method == "auto":
-            trained = None if "network" in skip else self._model
-            self.network = trained.version if trained else None
-            if not self._model:
-                log.warning(
-                    "no network is trained for %s at permittivities %g to %g, so auto starts from "
-                    "Tikhonov's estimate. For sharper pictures, run: sparsefield-export ect",
-                    *(sensor.name, sensor.low, sensor.high),
-                )
-            self._estimator = Estimator(sensitivity, sensor.inside, self._basis(basis), trained)
+            self._prepare_auto(basis)
         elif method == "rsopnmfdr":
             self._plain = methods.rsopnmfdr(sensitivity, sensor.inside, self._basis(basis), weights)
         elif method == "landweber":
@@ -94,6 +87,22 @@ class Solver:
             parts.append(self._solve(frames[start - earlier : start + _CHUNK], earlier))
         columns = ([getattr(part, field.name) for part in parts] for field in fields(Tomograms))
         return parts[0] if len(parts) == 1 else Tomograms(*map(np.concatenate, columns))
+
+    def _prepare_auto(self, basis: np.ndarray | None) -> None:
+        sensor, trained = self.sensor, None if "network" in self._skip else self._model
+        self.network = trained.version if trained else None
+        if not self._model:
+            log.warning(
+                "no network is trained for %s at permittivities %g to %g, so the pictures are "
+                "blurred. To train one in a few minutes, give the same sensor to "
+                "`sparsefield-export ect --out DIR`, and then DIR as the model",
+                *(sensor.name, sensor.low, sensor.high),
+            )
+        if not self._model and basis is None and regression.suits(sensor):
+            self._regression = regression.Regression(sensor)
+        else:
+            basis = self._basis(basis)
+            self._estimator = Estimator(self._sensitivity, sensor.inside, basis, trained)
 
     def _solve(self, frames: np.ndarray, earlier: int) -> Tomograms:
         health = self._health.of(frames)
@@ -121,12 +130,15 @@ class Solver:
         else:
             cleaned, wild = clean(frames, lost, self._prior)
         cleaned, filled = cleaned[earlier:], (lost | wild)[earlier:]
+        flags = filled.any(axis=1) * Flag.FILLED.value
+        if self._regression:
+            return self._regression.estimate(cleaned), flags
         fill, predicted = self._estimator.first(cleaned, faulty[earlier:])
         unexplained = np.where(filled, 0, cleaned - predicted)
         if "correction" not in self._skip:
             fill = self._estimator.correct(fill, unexplained)
         misfit = (unexplained.std(axis=1) > _WORST_FIT) & bool(self.network)
-        return fill, filled.any(axis=1) * Flag.FILLED.value | misfit * Flag.MISFIT.value
+        return fill, flags | misfit * Flag.MISFIT.value
 
     @cached_property
     def _model(self) -> Model | None:
@@ -134,8 +146,8 @@ class Solver:
 
     @cached_property
     def _prior(self) -> ReadingPrior:
-        if self._model:
-            return self._model.prior
+        if fitted := self._model or self._regression:
+            return fitted.prior
         linear = ReadingPrior.of(snapshots(self.sensor, 1000) @ self._sensitivity.T)
         return ReadingPrior(linear.mean, linear.covariance + 0.03**2 * np.eye(len(linear.mean)))
 

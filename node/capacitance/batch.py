@@ -1,4 +1,4 @@
-"""A batch of readings as one packet. docs/ect-streaming.md gives the layout."""
+"""A batch of readings as one packet. docs/ect.md gives the layout."""
 
 import struct
 from dataclasses import dataclass

@@ -1,29 +1,35 @@
+"""The manual's soil column, from its description to a network of its own."""
+
+import csv
+
 import numpy as np
 import pytest
 
 from basestation.ect.api import image_error
-from basestation.ect.scenes import stratified
 from basestation.ect.sensor_file import load_sensor
-from basestation.ect.simulation import draw, quick_readings, to_grid
 from basestation.ect.solver import Solver
-from export.cli import main
+from basestation.ect.water import mean_water
 from node.errors import SparsefieldError
+from tests import examples
 
 
-def test_one_command_trains_a_network_that_beats_landweber_on_its_own_sensor(tmp_path):
-    file, model = tmp_path / "own.toml", tmp_path / "model"
-    file.write_text('shape = "round"\nelectrodes = 6\nfirst_angle = 10\ngrid = 12\nhigh = 6\n')
-    options = ["--scenes", "1000", "--steps", "150", "--width", "48"]
-    assert main(["ect", "--sensor", str(file), "--out", str(model), *options]) == 0
+def test_one_command_trains_a_network_that_beats_landweber_on_its_own_sensor(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    examples.write_files("ect.md", "Your own soil column")
+    file = tmp_path / "column.toml"
+    file.write_text("grid = 12\n" + file.read_text())  # to train quickly
+    for line in examples.commands("ect.md", "Your own soil column"):
+        examples.run(line)
+    sensor, truth = load_sensor(file), np.load("log/truth.npy")
+    rows = csv.DictReader((tmp_path / "water.csv").read_text().splitlines())
+    water = [float(row["water_content"]) for row in rows]
+    assert water == pytest.approx(mean_water(sensor, truth), abs=0.02)
 
-    sensor = load_sensor(file)
-    fills = np.array([draw(sensor, stratified, seed) for seed in range(16)])
-    readings = quick_readings(sensor, fills)
-    truth = sensor.to_pictures(to_grid(fills, 12)[:, sensor.inside])
-    ours, baseline = (
-        image_error(truth, solver.solve(readings).permittivity).mean()
-        for solver in (Solver(sensor, model=model), Solver(sensor, "landweber"))
-    )
-    assert ours < 0.7 * baseline
+    train, use = examples.commands("ect.md", "A network of your own")
+    examples.run(train, "--scenes", 1000, "--steps", 150, "--width", 48)
+    examples.run(use)
+    ours = image_error(truth, np.load("sharp.npy")).mean()
+    examples.run(use, "--method", "landweber")
+    assert ours < 0.7 * image_error(truth, np.load("sharp.npy")).mean()
     with pytest.raises(SparsefieldError, match="contrast"):
-        Solver(sensor.between(1, 3), model=model)
+        Solver(sensor.between(3.5, 10), model=tmp_path / "column-model")

@@ -7,9 +7,9 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
+from basestation.ect.times import date_and_time, utc
 from basestation.kinds.capacitance import KIND
 from basestation.kinds.capacitance.calibrations import STATES, Stored, list_calibrations
-from basestation.kinds.capacitance.times import date_and_time, utc
 from basestation.store_options import add_store_options, config_from
 from node.command_line import Commands
 from node.errors import SparsefieldError

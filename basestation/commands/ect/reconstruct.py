@@ -56,6 +56,7 @@ def run(args: argparse.Namespace) -> None:
     _warn(tomograms)
     outputs.write_all(args.out, sensor, tomograms.permittivity, args.quantity, args.baseline)
     if args.summary:
+        sensor = dataclasses.replace(sensor, soil=sensor.soil or args.quantity == "water")
         outputs.write_summary(args.summary, sensor, readings.stamps, tomograms)
     print(f"{len(normalised)} frames by {args.method}: {', '.join(map(str, written))}")
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from basestation.ect.sensor import Sensor
 
 MAX_FRAMES = 10_000
+_FRAMES_A_SECOND = 100
 # Scenes cross their range in about this many frames.
 _CROSSING_FRAMES = 60
 
@@ -33,7 +34,6 @@ def add_parser(commands: Commands) -> None:
         "or an NPY or MAT file of [frames, n, n] permittivity",
     )
     add("--frames", type=int, default=32, metavar="N", help="default 32")
-    add("--rate", type=float, default=100, metavar="HZ", help="frames a second (default 100)")
     add("--unrelated", action="store_true", help="a new scene in each frame, not one motion")
     add("--noise", type=float, default=0.0, metavar="SIGMA", help="of the normalised readings")
     add("--wild", type=float, default=0.0, metavar="SHARE", help="of readings far off")
@@ -52,7 +52,6 @@ def run(args: argparse.Namespace) -> None:
 
     sensor = load_sensor(args.sensor, args.low, args.high)
     check_range("--frames", args.frames, 1, MAX_FRAMES)
-    check_range("--rate", args.rate, 1e-6, 1e6)
     check_range("--noise", args.noise, 0, 10)
     check_range("--wild", args.wild, 0, 1)
     check_range("--seed", args.seed, 0, 2**24)
@@ -63,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
     readings, truth = _scene(sensor, args)
     random = np.random.default_rng(args.seed)
     readings = add_noise(sensor, readings, args.noise, random, args.wild, args.dead)
-    times = np.arange(len(readings)) / args.rate
+    times = np.arange(len(readings)) / _FRAMES_A_SECOND
     outputs.write_readings(args.out / "readings.csv", sensor, readings, times)
     for state, values in zip(("empty", "full"), calibration_readings(sensor), strict=True):
         outputs.write_readings(args.out / f"{state}.csv", sensor, values)

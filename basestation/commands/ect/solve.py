@@ -4,8 +4,8 @@ import argparse
 import math
 
 from basestation.commands.ect.options import add_output_options
+from basestation.ect.times import date_and_time, utc
 from basestation.kinds.capacitance import KIND
-from basestation.kinds.capacitance.times import date_and_time, utc
 from basestation.store_options import add_store_options, config_from
 from node.command_line import Commands
 from node.errors import SparsefieldError

@@ -12,9 +12,9 @@ import numpy as np
 
 from basestation.ect.health import Health
 from basestation.ect.outputs import SUMMARY_COLUMNS, number, pair_names, summary_rows
+from basestation.ect.times import utc
 from basestation.kinds.capacitance.calibrations import list_calibrations
 from basestation.kinds.capacitance.results import StoredBatch, read_batches
-from basestation.kinds.capacitance.times import utc
 from basestation.kinds.capacitance.tomograms import permittivity_of, png_of
 from node.capacitance.pairs import MAX_ELECTRODES, usual_order
 

@@ -137,6 +137,14 @@ def test_without_a_network_auto_still_makes_up_for_faults(record):
     )
 
 
+def test_a_walled_column_without_a_network_still_gets_its_water_right(record):
+    wall = even_geometry("round", 8, wall=0.06, wall_permittivity=3.2)
+    column = dataclasses.replace(PRESETS["soil12"], geometry=wall, grid=16)
+    wetting = record(column, scenes.smooth, [(seed, 0) for seed in range(12)])
+    solved = Solver(column).solve(wetting.normalise(wetting.noisy(0.003))).permittivity
+    assert np.abs(mean_water(column, solved) - mean_water(column, wetting.truth)).mean() < 0.008
+
+
 def test_soil_water_is_measured_and_readings_past_the_calibration_are_flagged(record):
     soil = PRESETS["soil12"]
     solver = Solver(soil)

@@ -6,6 +6,7 @@ from PIL import Image
 
 from basestation.cli import main
 from basestation.ect.api import image_error
+from tests import examples
 
 
 def ect(line):
@@ -40,16 +41,21 @@ def test_simulated_soil_is_reconstructed_in_every_format(tmp_path, monkeypatch, 
     assert np.nanmean(np.load("d.npy"), axis=(1, 2)) * 785.4 == pytest.approx(gained, abs=0.05)
 
 
-def test_a_basis_from_ones_own_snapshots_beats_the_general_one(tmp_path, monkeypatch, motion):
-    monkeypatch.chdir(motion.write(tmp_path))
-    np.save("snapshots.npy", motion.truth)
-    assert ect("basis snapshots.npy --sensor square12 --rank 12 --out basis.npy") == 0
+def test_the_manuals_examples_run_and_ones_own_basis_beats_the_general_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for heading in ("Capacitance tomography", "A basis of your own"):
+        for line in examples.commands("ect.md", heading):
+            examples.run(line)
+    names = {}
+    exec(*examples.blocks("ect.md", "python", "Python"), names)
+    assert names["result"].permittivity == pytest.approx(np.load("tomograms.npy"), abs=1e-3)
+
     assert (tmp_path / "basis.png").is_file() and np.load("basis.npy").shape == (12, 32, 32)
-    errors = []
-    for option in ("", "--basis basis.npy"):
-        ect(f"reconstruct {FILES} --sensor square12 --method rsopnmfdr {option} --out t.npy")
-        errors.append(image_error(motion.truth, np.load("t.npy")).mean())
-    assert errors[1] < errors[0]
+    monkeypatch.chdir("sim")
+    assert ect(f"reconstruct {FILES} --sensor square12 --method rsopnmfdr --out t.npy") == 0
+    own, general = (np.load(name) for name in ("../on-basis.npy", "t.npy"))
+    truth = np.load("truth.npy")
+    assert image_error(truth, own).mean() < image_error(truth, general).mean()
 
 
 @pytest.mark.parametrize(

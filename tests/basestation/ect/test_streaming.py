@@ -2,29 +2,32 @@ import csv
 import io
 import subprocess
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from basestation.children import own_program, start_program
 from basestation.cli import main
 from basestation.data_folder import open_store
 from basestation.ect.api import image_error
 from basestation.ect.outputs import write_readings
 from basestation.ect.tables import read_readings
+from basestation.ect.times import utc
 from basestation.kinds.base import Frame
 from basestation.kinds.capacitance import demo
 from basestation.kinds.capacitance.calibrations import Stored, in_force
 from basestation.kinds.capacitance.curves import latest_state, read_curve
 from basestation.kinds.capacitance.results import read_batches
-from basestation.kinds.capacitance.times import utc
 from basestation.kinds.capacitance.window import Window
+from basestation.local_station import end_program
 from basestation.store.frames import node_id
+from tests import examples
 from tests.processes import Station, run_node, start_node, wait_for
 
 SEASON = int(time.time()) - 3600.0 * np.arange(300, 0, -1)
 SETTINGS = """
-workers = 1
 [capacitance]
 sensor = "square12"
 [nodes.file.capacitance]
@@ -41,7 +44,8 @@ full = "full.csv"
 def station(tmp_path_factory, motion):
     folder = motion.write(tmp_path_factory.mktemp("station"))
     _, soil = demo.prepare_demo(folder / "soil", "soil", SEASON)
-    (folder / "station.toml").write_text(SETTINGS + soil)
+    (manual,) = examples.blocks("ect.md", "toml", "Live sensors")
+    (folder / "station.toml").write_text("workers = 1\n" + manual + SETTINGS + soil)
     with Station(folder, "--config", folder / "station.toml") as running:
         running.folder = folder
         yield running
@@ -177,18 +181,27 @@ def test_readings_wait_for_a_calibration_recorded_from_the_stream(
     assert station.count("calibrations WHERE node = 'live'") == 4
 
 
-def test_recording_takes_the_readings_that_come_next(station, motion, tmp_path):
-    write_readings(tmp_path / "still.csv", motion.sensor, np.tile(motion.empty, (2000, 1)))
-    options = ("--capacitance", tmp_path / "still.csv", "--every", 0.05)
-    with start_node(station.broker, "paced", tmp_path / "state", *options) as node:
+def test_the_manuals_live_sensor_is_calibrated_from_the_readings_that_come_next(
+    station, motion, monkeypatch
+):
+    """The fixture is the `serve` of the example, on spare ports. A file stands for the port."""
+    monkeypatch.chdir(station.folder)
+    serve, node_line, *calibrations, solve = examples.commands("ect.md", "Live sensors")
+    assert serve[1:] == ["serve", "--config", "station.toml"]
+    for state, line in zip((motion.empty, motion.full), calibrations, strict=True):
+        write_readings(Path("port.csv"), motion.sensor, np.tile(state, (2000, 1)))
+        instead = ["--broker", station.broker, "--capacitance", "port.csv", "--every", 0.05]
+        before = station.count("frames")
+        node = start_program(own_program("node", *node_line[1:], *instead))
         try:
-            problem(station, "paced")
-            record = ("--node", "paced", "--record", "empty", "--seconds", 0.6)
-            assert run(station, "ect", "calibrate", *record) == 0
+            wait_for(lambda before=before: station.count("frames") > before + 2, "readings")
+            examples.run(line, "--seconds", 0.6)
         finally:
-            node.terminate()
-    ((values,),) = station.query("SELECT readings FROM calibrations WHERE node = 'paced'")
-    assert np.frombuffer(values) == pytest.approx(motion.empty, rel=1e-6)
+            end_program(node)
+    stored = station.query("SELECT readings FROM calibrations WHERE node = 'pipe' ORDER BY id")
+    assert np.frombuffer(stored[0][0]) == pytest.approx(motion.empty, rel=1e-6)
+    examples.run(solve, "--since", "2020-01-01", "--out", "all.npy")
+    assert np.load("all.npy").mean(axis=(1, 2))[[0, -1]] == pytest.approx([1, 2.6], abs=0.05)
 
 
 def test_rows_of_another_sensor_are_kept_and_the_cause_is_given(station, tmp_path):
