@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import threading
+import time
 from collections.abc import Callable
 
 from node.config import NodeConfig
@@ -15,6 +16,7 @@ from node.transport.spool import Spool, SpoolError
 log = logging.getLogger(__name__)
 
 _FAILURES_LOGGED_IN_FULL = 100
+_FAILURE_SHOWN_SECONDS = 86400
 
 
 class Capturing(threading.Thread):
@@ -36,7 +38,7 @@ class Capturing(threading.Thread):
         self.finished = False
         self._fit = fit
         self.error: Exception | None = None
-        self.last_failure: str | None = None
+        self._last_failure: tuple[str | None, float] = None, 0.0
         self._config, self._spool, self._added = config, spool, added
         self._failures = 0
         self._sparing = SparingLog(log)
@@ -51,6 +53,12 @@ class Capturing(threading.Thread):
         self.finished = True
         self._added.set()
 
+    @property
+    def last_failure(self) -> str | None:
+        """Of the last day."""
+        reason, when = self._last_failure
+        return reason if time.monotonic() < when + _FAILURE_SHOWN_SECONDS else None
+
     def recall(self, key: str) -> bytes | None:
         return self._spool.recall(key)
 
@@ -61,7 +69,7 @@ class Capturing(threading.Thread):
         return self._fit(sensing)
 
     def failed(self, reason: str, count: int = 1) -> None:
-        self.last_failure = reason
+        self._last_failure = reason, time.monotonic()
         self._failures += 1
         if self._failures <= _FAILURES_LOGGED_IN_FULL:
             log.error("%s", reason)
@@ -80,7 +88,7 @@ class Capturing(threading.Thread):
                 self._spool.add(self._config.source.code, capture.packets, moment, capture.remember)
                 break
             except SpoolError as error:
-                self.last_failure = str(error)
+                self._last_failure = str(error), time.monotonic()
                 self._sparing.warn("disk", f"{error}; capture waits until it can be written")
                 if self.stop.wait(1):
                     return

@@ -13,8 +13,7 @@ from basestation.alerts.trouble import Trouble, TroubleKind
 from basestation.alerts.views import View
 from basestation.crop.curves import thinned
 from basestation.crop.schema import Flag
-
-DAY = 86400
+from node.airtime import DAY
 
 _RECENT_SECONDS, _RECENT_FRAMES, _RECENT_SAMPLES = 5400, 4, 6
 _BEFORE_SECONDS, _BEFORE_FRAMES, _BEFORE_SAMPLES = 2 * DAY, 6, 24
@@ -24,6 +23,7 @@ _CLEARING_FRAMES = 3
 
 _STEADY_LIKENESS = 0.5
 _LEAST_DETAIL = 0.02
+_DIM = 0.55  # of the usual brightness
 _BLOCKED_DETAIL = 0.35
 _OTHER_VIEW_LIKENESS = 0.25
 _SHIFTED_LIKENESS, _SHIFT_GAIN = 0.35, 0.1
@@ -39,6 +39,7 @@ class _Usual:
     detail: float
     cover: float
     gcc: float
+    brightness: float
 
 
 class CameraJudge:
@@ -53,20 +54,44 @@ class CameraJudge:
         """One trouble at most, as a blocked camera also seems moved and its crop gone."""
         if lasting := [trouble for trouble in present if not self._has_ended(trouble)]:
             return lasting[:1]
-        found = self._dark_by_day() or self._begins("blocked", self._lit)
-        found = found or self._begins("moved", self._usable) or self._begins("fall", self._usable)
+        recent = _recent(self._usable)
+        found = self._blocked_for_a_day() or self._begins("blocked", _recent(self._curve))
+        found = found or self._begins("moved", recent) or self._begins("fall", recent)
         return [found] if found else []
 
-    def _begins(self, kind: TroubleKind, frames: np.ndarray) -> Trouble | None:
-        recent = _recent(frames)
-        if not len(recent):
+    def _begins(self, kind: TroubleKind, recent: np.ndarray) -> Trouble | None:
+        if not (usual := self._usual_before_bad(kind, recent)):
+            return None
+        # What also happened at this hour yesterday is a night, a lamp or the sun in the lens.
+        near = (
+            np.abs(self._curve["captured"][:, None] - (recent["captured"] - DAY)) < _RECENT_SECONDS
+        )
+        yesterday = thinned(self._curve[near.any(axis=1)], 2 * _RECENT_SAMPLES)
+        were_bad = [frame["flags"] or self._is_bad(kind, frame, usual) for frame in yesterday]
+        if _is_dim(recent, usual):
+            is_new = kind == "blocked" and near.any(axis=0).all() and not any(were_bad)
+        else:
+            is_new = not (recent["flags"] & Flag.BURNT).any() and np.mean(were_bad or [0]) < 0.75
+        return _trouble(kind, recent, usual) if is_new else None
+
+    def _blocked_for_a_day(self) -> Trouble | None:
+        """Whatever the light."""
+        times = self._curve["captured"]
+        first = times.searchsorted(times[-1] - DAY, "right") - 1 if len(times) else -1
+        day = thinned(self._curve[first:], _BEFORE_SAMPLES)
+        if first < 0 or len(day) < _RECENT_FRAMES:
+            return None
+        usual = self._usual_before_bad("blocked", day)
+        return _trouble("blocked", day, usual) if usual else None
+
+    def _usual_before_bad(self, kind: TroubleKind, frames: np.ndarray) -> _Usual | None:
+        """None unless all of `frames` are bad."""
+        if not len(frames):
             return None
         # A time when the lens was blocked is no measure of what comes after it.
-        least_detail = 0.5 * self._view(recent[-1]["frame_id"]).detail
-        usual = self._usual(kind, recent[0]["captured"], least_detail)
-        if not usual or not all(self._is_bad(kind, frame, usual) for frame in recent[::-1]):
-            return None
-        return Trouble(kind, _describe(kind, recent, usual), float(recent[0]["captured"]))
+        least_detail = 0 if kind == "blocked" else 0.5 * self._view(frames[-1]["frame_id"]).detail
+        usual = self._usual(kind, frames[0]["captured"], least_detail)
+        return usual if usual and all(self._is_bad(kind, f, usual) for f in frames[::-1]) else None
 
     def _has_ended(self, trouble: Trouble) -> bool:
         frames = self._lit if trouble.kind == "blocked" else self._usable
@@ -84,12 +109,11 @@ class CameraJudge:
     def _is_bad(self, kind: TroubleKind, frame: np.void, usual: _Usual, share: float = 1) -> bool:
         """Whether the frame has gone `share` of the way that it takes to begin a trouble."""
         if kind == "fall":
-            return _cover_fell(frame["cover"], usual, share) or _gcc_fell(
-                frame["gcc"], usual, share
-            )
+            cover, gcc = frame["cover"], frame["gcc"]
+            return _cover_fell(cover, usual, share) or _gcc_fell(gcc, usual, share)
         view = self._view(frame["frame_id"])
         if kind == "blocked":
-            return view.detail < _BLOCKED_DETAIL * usual.detail
+            return bool(frame["flags"] & Flag.DARK) or view.detail < _BLOCKED_DETAIL * usual.detail
         # Not the very nearest views: a move may have come just before the latest frames.
         nearest = sorted(usual.views, key=view.likeness, reverse=True)[len(usual.views) // 10 :][:3]
         return view.likeness(nearest[0]) < _OTHER_VIEW_LIKENESS / share or all(
@@ -114,27 +138,8 @@ class CameraJudge:
         if np.median(list(map(View.likeness, views, views[1:]))) < _STEADY_LIKENESS:
             return None
         cover, gcc = (np.percentile(before[name], _LOW_PERCENTILE) for name in ("cover", "gcc"))
-        return _Usual(views, float(np.median([v.detail for v in views])), float(cover), float(gcc))
-
-    def _dark_by_day(self) -> Trouble | None:
-        recent = _recent(self._curve)
-        if (
-            not len(recent)
-            or not len(self._lit)
-            or self._lit[-1]["captured"] > recent[0]["captured"]
-        ):
-            return None
-        last_light = self._lit[-1]["captured"]
-        dark = self._curve["captured"][self._curve["captured"] > last_light]
-        if len(dark) < _RECENT_FRAMES:
-            return None
-        if dark[-1] > dark[0] + DAY or all(map(self._was_light, recent["captured"] - DAY)):
-            return Trouble("blocked", "its pictures are dark by day", float(dark[0]))
-        return None
-
-    def _was_light(self, when: float) -> bool:
-        around = self._curve[np.abs(self._curve["captured"] - when) < _RECENT_SECONDS]
-        return len(around) > 0 and not (around["flags"] & Flag.DARK).any()
+        detail, brightness = np.median([v.detail for v in views]), np.median(before["brightness"])
+        return _Usual(views, *map(float, (detail, cover, gcc, brightness)))
 
 
 def _recent(frames: np.ndarray) -> np.ndarray:
@@ -147,6 +152,13 @@ def _recent(frames: np.ndarray) -> np.ndarray:
     return thinned(frames[max(0, first) :], _RECENT_SAMPLES)
 
 
+def _is_dim(frames: np.ndarray, usual: _Usual) -> bool:
+    return bool(
+        (frames["brightness"] < _DIM * usual.brightness).any()
+        or (frames["flags"] & Flag.DARK).any()
+    )
+
+
 def _cover_fell(cover: float, usual: _Usual, share: float = 1) -> bool:
     return usual.cover - cover > share * max(_FALLEN_POINTS, (1 - _FALLEN_COVER) * usual.cover)
 
@@ -155,9 +167,16 @@ def _gcc_fell(gcc: float, usual: _Usual, share: float = 1) -> bool:
     return usual.gcc - gcc > share * _FALLEN_GCC
 
 
+def _trouble(kind: TroubleKind, frames: np.ndarray, usual: _Usual) -> Trouble:
+    return Trouble(kind, _describe(kind, frames, usual), float(frames[0]["captured"]))
+
+
 def _describe(kind: TroubleKind, recent: np.ndarray, usual: _Usual) -> str:
     if kind != "fall":
-        return "its view is blocked or fogged" if kind == "blocked" else "its view has moved"
+        blocked = (
+            "its pictures are dark" if _is_dim(recent, usual) else "its view is blocked or fogged"
+        )
+        return blocked if kind == "blocked" else "its view has moved"
     cover, gcc = (float(np.median(recent[name])) for name in ("cover", "gcc"))
     if _cover_fell(cover, usual):
         return f"canopy cover fell from {usual.cover:.0f}% to {cover:.0f}%"

@@ -2,9 +2,13 @@
 
 import dataclasses
 import itertools
+import time
+from collections.abc import Callable, Collection, Sequence
 from sqlite3 import Connection, Row
+from typing import get_args
 
 from basestation.alerts.trouble import Trouble, TroubleKind
+from basestation.store.database import transaction
 
 _NAMES_SHOWN = 10
 
@@ -27,34 +31,73 @@ class Entry:
 
     id: int
     incident: int
-    fired: float
     trouble: Trouble
 
 
-def open_entries(db: Connection) -> dict[int, list[Entry]]:
+Tell = Callable[[Connection, Alert], None]
+"""Called in the transaction that fires or clears an alert."""
+
+
+class Ledger:
+    def __init__(self, db: Connection, tell: Tell) -> None:
+        self._db, self._tell = db, tell
+
+    def settle(self, node_id: int, entries: Sequence[Entry], troubles: Sequence[Trouble]) -> None:
+        """Clear those of `entries` that are not among `troubles`, and fire what is new."""
+        self.clear([entry for entry in entries if entry.trouble not in troubles])
+        if new := [each for each in troubles if each not in [entry.trouble for entry in entries]]:
+            self.fire({node_id: new})
+
+    def fire(self, troubles: dict[int, list[Trouble]], joins: int | None = None) -> int:
+        """As one alert, or with no further word as part of the open alert `joins`."""
+        with transaction(self._db):
+            (last,) = self._db.execute("SELECT ifnull(max(incident), 0) FROM alerts").fetchone()
+            incident, now = joins or last + 1, time.time()
+            self._db.executemany(
+                "INSERT INTO alerts (incident, node_id, kind, detail, since, fired)"
+                " VALUES (?, ?, ?, ?, ?, ?)",
+                [(incident, node, *each, now) for node in troubles for each in troubles[node]],
+            )
+            if not joins:
+                self._tell(self._db, read_alert(self._db, incident))
+        return incident
+
+    def clear(self, entries: Sequence[Entry]) -> None:
+        if not entries:
+            return
+        with transaction(self._db):
+            query = "UPDATE alerts SET cleared = ? WHERE id = ?"
+            self._db.executemany(query, [(time.time(), entry.id) for entry in entries])
+            for incident in {entry.incident for entry in entries}:
+                if (alert := read_alert(self._db, incident)).cleared:
+                    self._tell(self._db, alert)
+
+
+def open_entries(
+    db: Connection, kinds: Collection[str] = get_args(TroubleKind)
+) -> dict[int, list[Entry]]:
     """By node."""
     entries: dict[int, list[Entry]] = {}
     for row in db.execute("SELECT * FROM alerts WHERE cleared IS NULL"):
-        trouble = Trouble(row["kind"], row["detail"], row["since"])
-        entry = Entry(row["id"], row["incident"], row["fired"], trouble)
-        entries.setdefault(row["node_id"], []).append(entry)
+        if row["kind"] in kinds:
+            trouble = Trouble(row["kind"], row["detail"], row["since"])
+            entries.setdefault(row["node_id"], []).append(
+                Entry(row["id"], row["incident"], trouble)
+            )
     return entries
 
 
-def new_incident(db: Connection) -> int:
-    return db.execute("SELECT ifnull(max(incident), 0) + 1 FROM alerts").fetchone()[0]
-
-
-def add_entry(db: Connection, incident: int, node_id: int, trouble: Trouble, now: float) -> None:
-    db.execute(
-        "INSERT INTO alerts (incident, node_id, kind, detail, since, fired)"
-        " VALUES (?, ?, ?, ?, ?, ?)",
-        (incident, node_id, *trouble, now),
+def dismiss(db: Connection, incident: int) -> bool:
+    """For nodes that are silent because they were taken down."""
+    query = (
+        "UPDATE alerts SET cleared = ? WHERE incident = ? AND kind = 'silent' AND cleared IS NULL"
     )
+    return db.execute(query, (time.time(), incident)).rowcount > 0
 
 
-def clear_entry(db: Connection, entry: Entry, now: float) -> None:
-    db.execute("UPDATE alerts SET cleared = ? WHERE id = ?", (now, entry.id))
+def was_dismissed(db: Connection, node_id: int, last_seen: float) -> bool:
+    query = "SELECT 1 FROM alerts WHERE node_id = ? AND since = ? AND kind = 'silent'"
+    return db.execute(query, (node_id, last_seen)).fetchone() is not None
 
 
 def read_alert(db: Connection, incident: int) -> Alert:

@@ -6,11 +6,12 @@ from sqlite3 import Connection
 
 import numpy as np
 
-from basestation.alerts.camera import DAY, CameraJudge
+from basestation.alerts.camera import CameraJudge
 from basestation.alerts.views import View
 from basestation.crop.curves import read_curve
 from basestation.crop.regions import whole_ids
 from basestation.kinds.pictures.table import from_png, png_of
+from node.airtime import DAY
 from node.sources.base import PICTURE
 
 _HISTORY_SECONDS = 14 * DAY
@@ -24,6 +25,18 @@ def solved_in_order(db: Connection) -> dict[int, float]:
     rows = db.execute(
         "SELECT m.node_id, captured FROM memories m CROSS JOIN frames USING (stream_id, sequence)"
         " WHERE m.kind = ?",
+        (PICTURE,),
+    )
+    return dict(rows)
+
+
+def newest_pictures(db: Connection) -> dict[int, float]:
+    """For each camera, the capture time of the last that was ever solved in its turn."""
+    rows = db.execute(
+        """SELECT node_id, ifnull((
+            SELECT captured FROM frames f CROSS JOIN pictures ON frame_id = id
+            WHERE f.node_id = m.node_id AND NOT preview ORDER BY captured DESC), 0)
+        FROM memories m WHERE kind = ?""",
         (PICTURE,),
     )
     return dict(rows)

@@ -1,53 +1,58 @@
-"""How long a node may be quiet."""
+"""Nodes that have fallen silent. Those that did so together are one alert."""
 
-import dataclasses
+import time
 from sqlite3 import Connection
 
-import numpy as np
-
+from basestation.alerts.ledger import Ledger, open_entries, was_dismissed
+from basestation.alerts.patience import Patience, patience_for
+from basestation.alerts.trouble import Trouble
 from basestation.store.overview import NodeOverview
 
-_DAY = 86400
-_MISSED_HEARTBEATS = 3
-_DAYS_LEARNT = 5
-_MOST_FRAMES = 8000
-_LEAST_GRACE = 900
-_LONGEST_NIGHT = 20 * 3600
+_TOGETHER_INTERVALS, _TOGETHER_SECONDS = 3, (60, 6 * 3600)
+_LEAST_LEARNT_SECONDS = 1200  # before which the store need not be asked
 
 
-@dataclasses.dataclass(frozen=True)
-class Patience:
-    usual: float
-    """The longest that it is usually quiet, in seconds."""
-    limit: float
+class Silence:
+    def __init__(self, db: Connection, ledger: Ledger, minutes: float | None) -> None:
+        self._db, self._ledger, self._minutes = db, ledger, minutes
+        self._started = time.monotonic()
+        self._patience: dict[int, tuple[float, Patience]] = {}
 
-    def is_late(self, quiet: float) -> bool:
-        return quiet > self.usual + min(self.usual, self.limit - self.usual) / 2
+    def look(self, nodes: list[NodeOverview]) -> None:
+        silent = {id_: entry for id_, (entry,) in open_entries(self._db, ["silent"]).items()}
+        heard = [n for n in nodes if n.id in silent and n.last_seen != silent[n.id].trouble.since]
+        self._ledger.clear([silent.pop(node.id) for node in heard])
+        began: dict[int, float] = {}
+        for entry in sorted(silent.values(), key=lambda entry: entry.trouble.since):
+            began.setdefault(entry.incident, entry.trouble.since)
 
+        late = [node for node in nodes if node.id not in silent and self._is_late(node)]
+        late.sort(key=lambda node: node.last_seen)
+        while first := next((n for n in late if self._quiet(n) > self._of(n).limit), None):
+            together = [node for node in late if self._near(node.last_seen, first, node)]
+            troubles = {
+                n.id: [Trouble("silent", "it has fallen silent", n.last_seen)] for n in together
+            }
+            joins = next((id_ for id_ in began if self._near(began[id_], first)), None)
+            began.setdefault(self._ledger.fire(troubles, joins), first.last_seen)
+            late = [node for node in late if node.id not in troubles]
 
-def patience_for(db: Connection, node: NodeOverview, minutes: float | None) -> Patience:
-    if minutes:
-        return Patience(60 * minutes / _MISSED_HEARTBEATS, 60 * minutes)
-    if every := node.heartbeat.every:
-        return Patience(every, _MISSED_HEARTBEATS * every + 5)
-    rows = db.execute(
-        "SELECT captured FROM frames WHERE node_id = ? ORDER BY captured DESC LIMIT ?",
-        (node.id, _MOST_FRAMES),
-    )
-    return learnt_patience(np.array([captured for (captured,) in rows][::-1]))
+    def _near(self, moment: float, first: NodeOverview, *others: NodeOverview) -> bool:
+        reach = _TOGETHER_INTERVALS * max(self._of(node).interval for node in (first, *others))
+        least, most = _TOGETHER_SECONDS
+        return abs(moment - first.last_seen) <= min(max(least, reach), most)
 
+    def _quiet(self, node: NodeOverview) -> float:
+        """The time that the station was off says nothing of its nodes."""
+        return min(time.monotonic() - self._started, time.time() - node.last_seen)
 
-def learnt_patience(times: np.ndarray) -> Patience:
-    """For a node that sleeps or is on a radio, from when its frames were captured."""
-    gaps = np.diff(times)
-    if not len(gaps):
-        return Patience(_DAY, _DAY + _LONGEST_NIGHT)
-    # Radio packets get lost, and nights draw in.
-    grace = max(_LEAST_GRACE, 4 * float(np.median(gaps)))
-    if times[-1] - times[0] < 2 * _DAY:
-        usual = max(_LONGEST_NIGHT, float(gaps.max()))
-        return Patience(usual, usual + grace)
-    # Each day's longest gap is its night. Their median leaves out an outage.
-    days = (times[-1] - times[1:]) // _DAY
-    usual = float(np.median([gaps[days == day].max() for day in np.unique(days)[:_DAYS_LEARNT]]))
-    return Patience(usual, 1.1 * usual + grace)
+    def _is_late(self, node: NodeOverview) -> bool:
+        if not (self._minutes or node.heartbeat.every or self._quiet(node) > _LEAST_LEARNT_SECONDS):
+            return False
+        is_late = self._quiet(node) > self._of(node).late
+        return is_late and not was_dismissed(self._db, node.id, node.last_seen)
+
+    def _of(self, node: NodeOverview) -> Patience:
+        if self._patience.get(node.id, (None,))[0] != node.last_seen:
+            self._patience[node.id] = node.last_seen, patience_for(self._db, node, self._minutes)
+        return self._patience[node.id][1]

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-TroubleKind = Literal["silent", "fall", "blocked", "moved", "electrode"]
+TroubleKind = Literal["silent", "fall", "blocked", "moved", "electrode", "capture"]
 
 
 class Trouble(NamedTuple):

@@ -1,6 +1,5 @@
 """Storing each picture's readings, and measuring old pictures for a region that is new."""
 
-import dataclasses
 import json
 from collections.abc import Mapping
 from sqlite3 import Connection, Row
@@ -15,6 +14,7 @@ from basestation.store.database import transaction
 from node.crop import WHOLE, Box, Reading
 from node.packets.trailer import CropReport
 
+_BLACK = 8  # well under a dark picture, since compost is dark by day
 _BACKLOG_STEP_BYTES = 2_000_000
 
 _SAVE = (
@@ -97,8 +97,12 @@ def _measure(
 
 
 def _rows(frame_id: int, readings: Mapping[int, Reading], flags: int) -> list[tuple[float, ...]]:
-    """A region has its picture's flags, and can be burnt out by itself."""
+    """A region has its picture's flags, and can be burnt out or black by itself."""
     return [
-        (region_id, frame_id, *dataclasses.astuple(each)[:3], int(flags | Flag.BURNT * each.burnt))
+        (region_id, frame_id, each.cover, each.gcc, each.brightness, int(flags | _own_flags(each)))
         for region_id, each in readings.items()
     ]
+
+
+def _own_flags(reading: Reading) -> int:
+    return Flag.BURNT * reading.burnt | Flag.DARK * (reading.brightness < _BLACK)

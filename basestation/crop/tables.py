@@ -1,13 +1,13 @@
 """The tidy tables of all cameras: a row for each region and frame, or each region and day."""
 
 import csv
-import dataclasses
 import datetime
 import functools
 import io
 import itertools
 import json
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from sqlite3 import Connection
 
@@ -19,10 +19,11 @@ from basestation.trial import Trial
 from node.crop import excess_green
 from node.sources.base import PICTURE
 
-Rows = Callable[[Connection, Region, datetime.tzinfo], Iterable[Sequence[object]]]
+Rows = Callable[[Connection, Region, datetime.tzinfo], Iterator[str]]
 
 _ROWS_AT_ONCE = 2000
-_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+_END = csv.excel.lineterminator
+_FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)\s*[-+=@]")
 _DAILY_DECIMALS = (2, 3, 4, 5, 5, 2)
 
 
@@ -38,18 +39,17 @@ def _table(
     db: Connection, trial: Trial, nodes: Sequence[str] | None, names: Sequence[str], rows: Rows
 ) -> Iterator[str]:
     labels, zone = trial.label_names, trial.zone
-    yield _lines([[*columns.KEYS, *map(_as_text, labels), *names]])
+    yield _cells(*columns.KEYS, *labels, *names) + _END
     for node_id, node, kind in nodes_and_kinds(db, nodes):
         for region in list_regions(db, node_id) if kind == PICTURE else ():
             own = trial.labels_of(node, region.name)
-            texts = [node, region.name, region.measured_on, *(own.get(x, "") for x in labels)]
-            key = list(map(_as_text, texts))
-            remaining = iter(rows(db, region, zone))
+            key = _cells(node, region.name, region.measured_on, *(own.get(x, "") for x in labels))
+            remaining = rows(db, region, zone)
             while some := list(itertools.islice(remaining, _ROWS_AT_ONCE)):
-                yield _lines([*key, *row] for row in some)
+                yield "".join(f"{key},{row}{_END}" for row in some)
 
 
-def _frame_rows(db: Connection, region: Region, zone: datetime.tzinfo) -> Iterator[list[object]]:
+def _frame_rows(db: Connection, region: Region, zone: datetime.tzinfo) -> Iterator[str]:
     rows = db.execute(
         """SELECT r.captured, sequence, cover, gcc, brightness, flags, timing, error, model
         FROM readings r JOIN frames f ON f.id = r.frame_id JOIN pictures p ON p.frame_id = f.id
@@ -57,26 +57,25 @@ def _frame_rows(db: Connection, region: Region, zone: datetime.tzinfo) -> Iterat
         (json.dumps(region.ids),),
     ).fetchall()  # at once, as an open cursor would hold up the journal for a slow download
     for captured, sequence, cover, gcc, brightness, flags, timing, error, model in rows:
-        when = datetime.datetime.fromtimestamp(int(captured), datetime.UTC)
-        yield [
-            *(when.isoformat()[:19] + "Z", when.astimezone(zone).isoformat(), sequence),
-            *(f"{cover:.2f}", f"{gcc:.5f}", f"{excess_green(gcc, brightness):.2f}"),
-            *(f"{brightness:.1f}", int(not flags), _flags_text(flags, timing == "guess")),
-            *(f"{error:.1f}", _as_text(model)),
-        ]
+        when = datetime.datetime.fromtimestamp(int(captured), zone)
+        yield (
+            f"{time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime(captured))},{when.isoformat()},"
+            f"{sequence},{cover:.2f},{gcc:.5f},{excess_green(gcc, brightness):.2f},"
+            f"{brightness:.1f},{_flag_cells(flags, timing == 'guess')},{error:.1f},{_cells(model)}"
+        )
 
 
-def _daily_rows(db: Connection, region: Region, zone: datetime.tzinfo) -> Iterator[list[object]]:
+def _daily_rows(db: Connection, region: Region, zone: datetime.tzinfo) -> Iterator[str]:
     curve = curves.read_curve(db, region.ids)
     by_day = curves.split_days(curve, zone)
     for day in curves.summarise(curve, zone):
-        date, frames, left_out, *figures = dataclasses.astuple(day)
-        cells = [
+        date, frames, left_out, *figures = vars(day).values()
+        cells = ",".join(
             "" if value is None else f"{value:.{decimals}f}"
             for value, decimals in zip(figures, _DAILY_DECIMALS, strict=True)
-        ]
+        )
         made_by = "" if region.measured_on == ORIGINAL else _models(db, by_day[date]["frame_id"])
-        yield [date, frames, left_out, *cells, _as_text(made_by)]
+        yield f"{date},{frames},{left_out},{cells},{made_by and _cells(made_by)}"
 
 
 def _models(db: Connection, frame_ids: Iterable[int]) -> str:
@@ -85,17 +84,13 @@ def _models(db: Connection, frame_ids: Iterable[int]) -> str:
 
 
 @functools.cache
-def _flags_text(flags: int, time_guessed: bool) -> str:
-    return " ".join(flag_names(flags) + ["time_guessed"] * time_guessed)
+def _flag_cells(flags: int, time_guessed: bool) -> str:
+    return f"{int(not flags)},{' '.join(flag_names(flags) + ['time_guessed'] * time_guessed)}"
 
 
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    is_formula = cell.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell)
-    return f"'{cell}" if is_formula else cell
-
-
-def _lines(rows: Iterable[Sequence[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue()
+@functools.lru_cache(maxsize=64)
+def _cells(*texts: str) -> str:
+    """Users' text as part of a row. A spreadsheet would run a cell that starts like a formula."""
+    line = io.StringIO()
+    csv.writer(line).writerow(f"'{text}" if _FORMULA.match(text) else text for text in texts)
+    return line.getvalue().removesuffix(_END)

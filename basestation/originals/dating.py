@@ -7,6 +7,7 @@ from typing import NamedTuple
 from node.transport.clock import SET_SINCE, Moment
 
 _DRIFT_SECONDS = 120
+_AGREED_SECONDS = 5
 
 
 class Dated(NamedTuple):
@@ -18,7 +19,13 @@ class Dated(NamedTuple):
 def date_frames(moments: Sequence[Moment], stored: dict[int, Dated], now: float) -> list[Dated]:
     """`moments` are in capture order, and `stored` has the station's times by place among them."""
     known = {at: Dated(moment.clock, "clock") for at, moment in enumerate(moments) if moment.synced}
-    known |= {at: dated for at, dated in stored.items() if dated.timing != "guess"}
+    # A radio gives an old frame's age only roughly, so a synchronised clock overrules it.
+    known |= {
+        at: dated
+        for at, dated in stored.items()
+        if dated.timing != "guess"
+        and abs(known.get(at, dated).time - dated.time) <= _AGREED_SECONDS
+    }
     booted = {moments[at].boot: known[at].time - moments[at].uptime for at in known}
     for at, moment in enumerate(moments):
         if at not in known and moment.boot in booted:

@@ -97,6 +97,7 @@ MIGRATIONS = (
         cleared REAL);
     CREATE INDEX alerts_by_incident ON alerts (incident);
     CREATE INDEX alerts_open ON alerts (node_id) WHERE cleared IS NULL;
+    CREATE INDEX alerts_by_node ON alerts (node_id, since);
 
     -- Word of an alert that has yet to reach one of its destinations.
     CREATE TABLE notices (

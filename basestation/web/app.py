@@ -4,6 +4,7 @@ import importlib.metadata
 from pathlib import Path
 
 from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
@@ -33,6 +34,7 @@ def make_app(store: Path, config: Config, vitals: Vitals) -> FastAPI:
     app.state.store, app.state.config, app.state.vitals = store, config, vitals
     app.add_middleware(Access, password=config.station.http.password)
     app.add_exception_handler(SparsefieldError, _refuse)
+    app.add_exception_handler(RequestValidationError, _refuse_form)
     for module in (nodes, pictures, crop, sensors, health):
         app.include_router(module.router)
     app.mount("/", _Page(directory=Path(__file__).with_name("page"), html=True))
@@ -41,6 +43,13 @@ def make_app(store: Path, config: Config, vitals: Vitals) -> FastAPI:
 
 def _refuse(_: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"detail": str(error)}, 400)
+
+
+def _refuse_form(_: Request, error: Exception) -> JSONResponse:
+    """FastAPI's own answer repeats the input, and fails if that is NaN."""
+    assert isinstance(error, RequestValidationError)
+    faults = [{key: each[key] for key in ("loc", "msg", "type")} for each in error.errors()]
+    return JSONResponse({"detail": faults}, 422)
 
 
 class _Page(StaticFiles):

@@ -4,9 +4,9 @@ import dataclasses
 import time
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
 
-from basestation.alerts.ledger import Alert, list_alerts
+from basestation.alerts.ledger import Alert, dismiss, list_alerts
 from basestation.glance import Glance, glances
 from basestation.kinds import latest_png
 from basestation.web.dependencies import NodeId, Settings, Store
@@ -33,6 +33,13 @@ def station(request: Request, config: Settings) -> StationNow:
 def alerts(db: Store, cleared: Annotated[int, Query(ge=0, le=10_000)] = 20) -> list[Alert]:
     """All that are open, then the latest `cleared` of those that are over."""
     return list_alerts(db, cleared)
+
+
+@router.delete("/alerts/{alert}", status_code=204)
+def dismiss_silence(db: Store, alert: Annotated[int, Path(ge=0, lt=2**63)]) -> None:
+    """For nodes that were taken down. They fire again only after they have been heard again."""
+    if not dismiss(db, alert):
+        raise HTTPException(404, f"alert {alert} is not an open one of silent nodes")
 
 
 @router.get("/nodes")

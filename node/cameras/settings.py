@@ -139,8 +139,9 @@ def holds_secret(table: Any) -> bool:
     if not isinstance(table, dict):
         return False
     addresses = f"{table.get('url', '')} {table.get('command', '')}"
-    found = re.search(r"://\S*(@|[?&]\w*(pass|pwd|token|key|auth)\w*=)", addresses, re.IGNORECASE)
-    return "password" in table or bool(found)
+    in_address = r"://\S*(@|[?&]\w*(pass|pwd|token|key|auth)\w*=)"
+    in_option = r"\s(-u|--user)[ =]?\S+:|\s--?[\w-]*password|authorization:"
+    return "password" in table or bool(re.search(f"(?i){in_address}|{in_option}", addresses))
 
 
 def _check_url(url: str) -> None:

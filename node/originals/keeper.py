@@ -112,16 +112,24 @@ class Keeper:
 
     def _thin_pictures(self, db: sqlite3.Connection, limit: float) -> None:
         while self._picture_bytes and self._picture_bytes + _index_bytes(db) > limit:
-            if self._recounted:
-                query = "SELECT frame_id FROM pictures ORDER BY rank DESC LIMIT 1"
-                self._drop_picture(db, *db.execute(query).fetchone())
-                continue
-            # Pictures that the user has taken off the card leave room.
-            self._recounted, present = True, {path.name for path in self._folder.iterdir()}
-            for frame_id, name in db.execute("SELECT frame_id, name FROM pictures").fetchall():
-                if name not in present:
-                    self._drop_picture(db, frame_id)
+            query = "SELECT frame_id, name FROM pictures WHERE bytes ORDER BY rank DESC LIMIT 1"
+            frame_id, name = db.execute(query).fetchone()
+            if self._recounted and os.path.lexists(picture_path(self._folder, name)):
+                self._drop_picture(db, frame_id)
+            else:
+                self._recount(db)
+
+    def _recount(self, db: sqlite3.Connection) -> None:
+        """Pictures taken off the card leave room. They stay listed, to be paired if put back."""
+        if not self._recounted:
             log.info("%s is at its limit, and is thinned evenly from now on", self._folder)
+        self._recounted, present = True, {path.name for path in self._folder.iterdir()}
+        for frame_id, name, size in db.execute(
+            "SELECT frame_id, name, bytes FROM pictures"
+        ).fetchall():
+            if size and name not in present:
+                db.execute("UPDATE pictures SET bytes = 0 WHERE frame_id = ?", (frame_id,))
+                self._picture_bytes -= size
 
     def _drop_picture(self, db: sqlite3.Connection, frame_id: int) -> None:
         query = "DELETE FROM pictures WHERE frame_id = ? RETURNING name, bytes"

@@ -98,6 +98,7 @@ def test_any_trailer_is_read_or_refused(ending, kept):
         ({"pot": (120, 40, 300, 300)}, "shares of its sides"),
         ({"pot": (0.5, 0, 0.6, 1)}, "inside the picture"),
         ({"pot": (0, 0, float("nan"), 1)}, "inside the picture"),
+        ({"pot": (0, float("nan"), 1, 1)}, "inside the picture"),
         ({"frame": crop.WHOLE}, "whole picture"),
         ({"a\nb": crop.WHOLE}, "printable"),
         (dict.fromkeys(map(str, range(64)), crop.WHOLE), "limit is 63"),

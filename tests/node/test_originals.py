@@ -145,3 +145,16 @@ def test_originals_can_be_turned_off_and_are_not_fed_back(tmp_path):
     assert not (state / "originals").exists()
     done = capture(state, "--camera", pictures, camera=f'originals.path = "{pictures}"')
     assert "keeps its originals" in str(done.error)
+
+
+def test_pictures_taken_off_the_card_leave_room_and_stay_listed(tmp_path):
+    with contextlib.closing(Keeper(tmp_path, SETUP, 1e6, 256_000_000)) as keeper:
+        for number in range(80):
+            if number == 60:
+                moved = list_pictures([tmp_path])
+                for path in moved:
+                    path.unlink()
+            keeper.keep(entry_of(number), picture_of(20_000), False)
+    assert kept(tmp_path) == list(range(60, 80))
+    with contextlib.closing(sqlite3.connect(tmp_path / "frames.db")) as index:
+        assert index.execute("SELECT count(*) FROM pictures").fetchone()[0] == len(moved) + 20

@@ -38,9 +38,12 @@ async function refresh() {
   timer = setTimeout(refresh, Math.max(shown.pause, Math.min(10000, 2 * (performance.now() - started))));
 }
 
-function warning({ nodes, message, since }) {
+function warning({ id, kind, nodes, message, since }) {
   const text = nodes.length === 1 ? h("a", { href: linkTo(nodes[0]) }, message) : message;
-  return h("p", { class: "alert" }, text, ` (began ${ago(since)})`);
+  const dismiss = () => confirm("Have these nodes been taken down? The alert will be dismissed.")
+    && ask(`alerts/${id}`, {}, "DELETE").finally(refresh);
+  return h("p", { "data-alert": id }, text, ` (began ${ago(since)}) `,
+    kind === "silent" && h("button", { onclick: dismiss }, "Dismiss"));
 }
 
 addEventListener("hashchange", route);

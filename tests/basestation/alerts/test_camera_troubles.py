@@ -64,6 +64,18 @@ def test_nights_fire_nothing_but_a_dark_day_does():
         assert [kind for _, kind in replay(HOUR * hours, pictures)] == expected
 
 
+@pytest.mark.parametrize(("level", "hours"), [(35, range(10)), (255, range(11, 16))])
+def test_glowing_nights_and_the_sun_in_the_lens_fire_nothing(level, hours):
+    flat = np.full((64, 64, 3), (level, level - 4, level - 4), np.uint8)
+    pictures = [flat if (n + 10) % 24 in hours else p for n, p in enumerate(time_lapse(90))]
+    assert replay(HOUR * np.arange(90), pictures) == []
+
+
+def test_a_lens_that_is_covered_on_its_first_night_is_found_a_day_later():
+    pictures = spoilt(lambda picture: picture // 20, 10, 50, 50)
+    assert [kind for _, kind in replay(HOUR * np.arange(50), pictures)] == ["blocked"]
+
+
 def test_unrelated_pictures_fire_nothing():
     assert replay(HOUR * np.arange(16), [unrelated(seed) for seed in range(16)]) == []
 

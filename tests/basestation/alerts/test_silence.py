@@ -4,10 +4,10 @@ import types
 import numpy as np
 import pytest
 
-from basestation.alerts import watch
+from basestation.alerts import ledger, silence, watch
 from basestation.alerts.ledger import list_alerts
+from basestation.alerts.patience import learnt_patience
 from basestation.alerts.settings import AlertSettings
-from basestation.alerts.silence import learnt_patience
 from basestation.data_folder import open_store
 
 HOUR = 3600
@@ -20,7 +20,8 @@ class Field:
         self.db, self.now, self.told = db, int(time.time()), []
         self.off = set()
         clock = types.SimpleNamespace(time=lambda: self.now, monotonic=lambda: self.now)
-        monkeypatch.setattr(watch, "time", clock)
+        for module in (ledger, silence):
+            monkeypatch.setattr(module, "time", clock)
         query = "INSERT INTO nodes (id, name, last_seen, heartbeat) VALUES (?, ?, ?, ?)"
         db.executemany(query, [(n, f"n{n}", self.now, '{"every": 300}') for n in range(count)])
         self.count = count
@@ -75,10 +76,56 @@ def test_the_stations_own_downtime_fires_nothing(field):
     assert field.told == []
 
 
-def test_a_sleeping_nodes_nights_are_learnt_and_its_outages_are_not():
-    always = np.arange(0, 6 * 24 * HOUR, 600)
-    by_day = always[(always % (24 * HOUR) > 7 * HOUR) & (always % (24 * HOUR) < 19 * HOUR)]
-    assert 12.2 * HOUR < learnt_patience(by_day).limit < 15 * HOUR
-    assert learnt_patience(by_day[:30]).limit > 20 * HOUR
-    with_outage = always[(always < 100 * HOUR) | (always > 115 * HOUR)]
-    assert learnt_patience(with_outage).limit < HOUR
+def test_a_dismissed_node_fires_again_only_after_it_has_been_heard(field):
+    for told in (1, 2):
+        field.off = {5}
+        field.wait(20)
+        assert ledger.dismiss(field.db, field.told[-1].id)
+        field.wait(20)
+        assert len(field.told) == told and list_alerts(field.db, 0) == []
+        field.off = set()
+        field.wait(6)
+
+
+def test_a_camera_that_gives_nothing_fires_though_its_node_is_heard(field):
+    def beat(failures, frames):
+        heartbeat = f'{{"every": 300, "failures": {failures}, "last_failure": "no camera"}}'
+        query = "UPDATE nodes SET heartbeat = ?, frames = ? WHERE id = 1"
+        field.db.execute(query, (heartbeat, frames))
+        field.wait(5)
+
+    for failures, frames in ((0, 1), (5, 1), (5, 2), (6, 2), (7, 2)):
+        beat(failures, frames)
+    assert field.told == []
+    for failures, frames in ((8, 2), (9, 2), (9, 3)):
+        beat(failures, frames)
+    assert [alert.message for alert in field.told] == ["n1: its captures fail: no camera"] * 2
+    assert field.told[1].cleared
+
+
+ALWAYS = np.arange(0, 6 * 24 * HOUR, 600)
+BY_DAY = ALWAYS[(ALWAYS % (24 * HOUR) > 7 * HOUR) & (ALWAYS % (24 * HOUR) < 19 * HOUR)]
+
+
+@pytest.mark.parametrize(
+    "received",
+    [
+        BY_DAY,
+        BY_DAY[::14],
+        BY_DAY[np.random.default_rng(0).random(len(BY_DAY)) > 0.2],
+        BY_DAY[BY_DAY % (24 * HOUR) < 19 * HOUR - BY_DAY / 200],
+        ALWAYS // (6 * HOUR) * 6 * HOUR + ALWAYS % (6 * HOUR) / 600,
+    ],
+    ids=["daylight", "sparse", "lossy", "autumn", "bursts"],
+)
+def test_a_sleeping_nodes_usual_gaps_fire_nothing(received):
+    for count in range(1, len(received)):
+        last = received[count - 1]
+        assert received[count] - last < learnt_patience(received[:count], last).limit
+
+
+def test_a_sleeping_node_is_missed_within_hours_of_its_day():
+    for hour, most in ((9, 3), (18.7, 15)):
+        assert learnt_patience(BY_DAY, (120 + hour) * HOUR).limit < most * HOUR
+    with_outage = ALWAYS[(ALWAYS < 100 * HOUR) | (ALWAYS > 115 * HOUR)]
+    assert learnt_patience(with_outage, ALWAYS[-1]).limit < HOUR

@@ -87,6 +87,8 @@ def test_a_drawn_region_is_measured_on_old_and_new_pictures_alike(site):
         (("POST", "nodes/bed/regions", {"name": "x", "box": [0, 0, 9, 9]}), 400, "inside"),
         (("POST", "nodes/bed/regions", {"name": "x"}), 422, "box"),
         (("POST", "nodes/soil/regions", {"name": "x", "box": [0, 0, 1, 1]}), 400, "camera"),
+        (("POST", "nodes/soil/calibrations", {"state": "full", "wait": float("nan")}), 422, "wait"),
+        (("DELETE", "alerts/9"), 404, "not an open one"),
         (("DELETE", "nodes/bed/regions?name=frame"), 404, "no drawn region"),
         (("GET", "nodes/nobody"), 404, "nobody"),
         (("GET", "crop.csv?node=nobody"), 400, "nobody"),

@@ -1,0 +1,71 @@
+"""Faults in a node's own hardware: a dead or stuck electrode, or a camera that gives nothing."""
+
+import dataclasses
+import time
+from sqlite3 import Connection
+
+from basestation.alerts.ledger import Entry, Ledger, open_entries
+from basestation.alerts.trouble import Trouble
+from basestation.kinds.capacitance.curves import latest_state
+from basestation.store.overview import NodeOverview
+
+# A loose contact must not fire again and again.
+_SOUND_READINGS, _SOUND_SECONDS = 3, 10
+_FAILED_CAPTURES, _FAILED_HEARTBEATS = 3, 2
+
+
+@dataclasses.dataclass
+class _Recovery:
+    """Of an electrode, since it was last seen faulty."""
+
+    since: float
+    readings: set[float] = dataclasses.field(default_factory=set)
+
+
+class Faults:
+    def __init__(self, db: Connection, ledger: Ledger) -> None:
+        self._db, self._ledger = db, ledger
+        self._recoveries: dict[int, _Recovery] = {}
+        self._failures: dict[int, tuple[int, list[int]]] = {}
+
+    def look(self, nodes: list[NodeOverview]) -> None:
+        electrodes = open_entries(self._db, ["electrode"])
+        captures = open_entries(self._db, ["capture"])
+        for node in nodes:
+            self._look_at_electrodes(node.id, electrodes.get(node.id, []))
+            self._look_at_captures(node, captures.get(node.id, []))
+
+    def _look_at_electrodes(self, node_id: int, entries: list[Entry]) -> None:
+        if (state := latest_state(self._db, node_id)) is None:
+            return
+        faults = [f"electrode {number} is dead" for number in state.dead]
+        faults += [f"electrode {number} is stuck" for number in state.stuck]
+        troubles = {fault: Trouble("electrode", fault, state.time) for fault in faults}
+        for entry in entries:
+            if not self._has_recovered(entry, state.time, entry.trouble.detail in faults):
+                troubles[entry.trouble.detail] = entry.trouble
+        self._ledger.settle(node_id, entries, list(troubles.values()))
+
+    def _has_recovered(self, entry: Entry, reading: float, is_faulty: bool) -> bool:
+        recovery = self._recoveries.pop(entry.id, None) or _Recovery(time.monotonic())
+        if is_faulty:
+            return False
+        recovery.readings.add(reading)
+        lasted = time.monotonic() > recovery.since + _SOUND_SECONDS
+        if lasted and len(recovery.readings) >= _SOUND_READINGS:
+            return True
+        self._recoveries[entry.id] = recovery
+        return False
+
+    def _look_at_captures(self, node: NodeOverview, entries: list[Entry]) -> None:
+        """Heartbeat after heartbeat counts more failures, and no frame comes between them."""
+        failures = node.heartbeat.failures or 0
+        frames, counts = self._failures.setdefault(node.id, (node.frames, [failures]))
+        if frames != node.frames:
+            self._failures[node.id] = node.frames, [failures]
+            self._ledger.clear(entries)
+        elif failures > counts[-1] and not entries:
+            counts.append(failures)
+            if len(counts) > _FAILED_HEARTBEATS and failures - counts[0] >= _FAILED_CAPTURES:
+                detail = f"its captures fail: {node.heartbeat.last_failure or 'it gives no reason'}"
+                self._ledger.fire({node.id: [Trouble("capture", detail, node.last_seen)]})
