@@ -2,14 +2,17 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: demo test lint setup
+.PHONY: demo test lint benchmark setup
 
 demo: $(UV)
-	$(UV) sync --frozen --inexact --no-dev --extra cpu
+	$(UV) sync --frozen --inexact --compile-bytecode --no-dev --extra cpu
 	$(BIN)/sparsefield demo $(if $(PICTURES),--pictures "$(PICTURES)") $(if $(FRAMES),--frames $(FRAMES))
 
 test: lint
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+benchmark: setup
+	$(BIN)/python -m benchmarks
 
 lint: setup
 	$(BIN)/ruff check .
@@ -18,7 +21,8 @@ lint: setup
 	$(BIN)/lint-imports
 
 setup: $(UV)
-	$(UV) sync --frozen --inexact --extra cpu --extra train
+	$(UV) sync --frozen --inexact --compile-bytecode --extra cpu --extra train
+	$(BIN)/python -m compileall -q node basestation export
 
 $(UV):
 	$(PYTHON) -m venv .tools

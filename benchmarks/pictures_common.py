@@ -2,13 +2,16 @@
 
 import argparse
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
+from benchmarks.tables import show
 from node.pictures import list_pictures, load_picture
+
+__all__ = ["load", "options", "show", "spread", "timed"]
 
 Result = TypeVar("Result")
 
@@ -32,9 +35,3 @@ def timed(function: Callable[..., Result], *arguments: object) -> tuple[Result, 
     """The result, and the processor time that it took in ms."""
     started = time.process_time()
     return function(*arguments), 1000 * (time.process_time() - started)
-
-
-def show(title: str, cells: Iterable[object]) -> None:
-    """One row of a Markdown table."""
-    texts = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells)
-    print(f"| {title} | {' | '.join(texts)} |", flush=True)
