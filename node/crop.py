@@ -81,8 +81,8 @@ def pixel_box(box: Box, size: tuple[int, int]) -> tuple[int, int, int, int]:
 
 def check_box(name: str, box: Box) -> None:
     left, top, width, height = box
-    inside = min(left, top) >= 0 and max(left + width, top + height) <= 1 + 1e-6
-    if not (inside and width > 0 and height > 0):
+    spans = ((left, left + width), (top, top + height))
+    if not all(0 <= start < end <= 1 + 1e-6 for start, end in spans):
         raise SparsefieldError(
             f"{name} is {list(box)}, but must be [left, top, width, height] inside the picture,"
             " as shares of its sides from 0 to 1"
