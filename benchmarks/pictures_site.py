@@ -1,8 +1,11 @@
-"""`auto` beside `engecs` where the paper is at its best: under noise, and on a site's own model.
+"""`auto` beside `engecs` where the paper is at its best: on a site's own model, and under noise.
 
-Run: python -m benchmarks.pictures_site
+Run: python -m benchmarks.pictures_site [site] [noise]
 """
 
+import argparse
+import datetime
+import json
 import shutil
 import subprocess
 from collections.abc import Callable
@@ -16,11 +19,76 @@ from basestation.pictures.link import over_link
 from basestation.pictures.quality import psnr, to_bytes, to_signed
 from benchmarks.pictures_common import load, options, show, spread
 from node.encoder import Encoder
+from node.picture_time import picture_time
 from node.pictures import list_pictures
 from node.settings import Sensing
 
-RATIOS = (10, 50, 100)
 TRAINING_SHARE = 0.8
+LEAD_IN = 40
+
+
+def site(args: argparse.Namespace) -> None:
+    """The command gets the earlier days. It is scored on the rest, which it has never opened."""
+    folder = args.data / "site" / "growlab1"
+    paths, frames = list_pictures([folder]), load(folder)
+    days = [datetime.date.fromtimestamp(picture_time(path).time) for path in paths]
+    cut = days.index(days[int(TRAINING_SHARE * len(days))])
+    decoders = Decoder(), site_model(paths[:cut], args.work)
+    print(f"Given {cut} pictures; scored from {days[cut]} to {days[-1]}")
+    print(json.dumps(decoders[1].model.manifest))
+
+    def row(title: str, pictures: np.ndarray, sensing: Sensing, method: str, skip: int = 0) -> None:
+        before, after = (
+            np.array([got.psnr for got in over_link(each, pictures, sensing, method=method)])[skip:]
+            for each in decoders
+        )
+        gain, better = after - before, f"{np.mean(after > before):.0%}"
+        show(title, [len(gain), before.mean(), after.mean(), f"{gain.mean():+.2f}", better])
+
+    show("later days", ["pictures", "shipped", "the site's", "gain", "improved"])
+    later = frames[cut:]
+    for ratio in (20, 100):
+        row(f"`auto`, ratio {ratio}", later, Sensing(ratio=ratio), "auto")
+    for budget in (51, 222):
+        row(f"`auto`, {budget} bytes, alone", later, Sensing(bytes=budget, stills=True), "auto")
+        lapse = frames[cut - LEAD_IN :]
+        row(f"`auto`, {budget} bytes, time-lapse", lapse, Sensing(bytes=budget), "auto", LEAD_IN)
+    few = spread(later, args.slow)
+    for ratio in (20, 100):
+        row(f"`engecs`, ratio {ratio}", few, Sensing(ratio=ratio), "engecs")
+    for budget in (51, 222):
+        row(f"`engecs`, {budget} bytes, alone", few, Sensing(bytes=budget, stills=True), "engecs")
+
+
+def site_model(paths: list[Path], work: Path) -> Decoder:
+    pictures, model = work / "pictures", work / "model"
+    if not (model / "model.json").exists():
+        pictures.mkdir(parents=True, exist_ok=True)
+        for path in paths:
+            shutil.copyfile(path, pictures / path.name)
+        subprocess.run(own_program("export", "train", pictures, "--out", model), check=True)
+    return Decoder(model)
+
+
+def noise(args: argparse.Namespace) -> None:
+    checks = [load(args.data / "check" / name) for name in ("seedlings", "aberystwyth")]
+    pictures, decoder, ratios = spread(np.concatenate(checks), 4), Decoder(), (10, 50, 100)
+
+    def row(title: str, spoil: Callable[[np.ndarray], np.ndarray]) -> None:
+        cells = []
+        for ratio in ratios:
+            frames = [(p, Encoder(Sensing(ratio=ratio)).encode(spoil(p))) for p in pictures]
+            auto, engecs = (
+                np.mean([psnr(p, decoder.decode(packets, method).picture) for p, packets in frames])
+                for method in ("auto", "engecs")
+            )
+            cells.append(f"{auto:.2f} / {engecs:.2f}")
+        stills = over_link(decoder, map(spoil, pictures), Sensing(bytes=51, stills=True))
+        show(title, [*cells, np.mean([psnr(pictures[got.frame], got.picture) for got in stills])])
+
+    show("`auto` / `engecs` at ratio", [*ratios, "`auto`, 51 bytes, alone"])
+    row("Gaussian noise, σ 0.2", gaussian)
+    row("2% salt and pepper", salt_and_pepper)
 
 
 def gaussian(picture: np.ndarray) -> np.ndarray:
@@ -32,67 +100,15 @@ def salt_and_pepper(picture: np.ndarray) -> np.ndarray:
     return np.where(draw < 0.01, 0, np.where(draw < 0.02, 255, picture)).astype(np.uint8)
 
 
-def compare(
-    title: str,
-    decoder: Decoder,
-    pictures: np.ndarray,
-    noise: Callable[[np.ndarray], np.ndarray] = np.asarray,
-) -> None:
-    cells = []
-    for ratio in RATIOS:
-        frames = [(p, Encoder(Sensing(ratio=ratio)).encode(noise(p))) for p in pictures]
-        auto, engecs = (
-            np.mean([psnr(p, decoder.decode(packets, method).picture) for p, packets in frames])
-            for method in ("auto", "engecs")
-        )
-        cells.append(f"{auto:.2f} / {engecs:.2f}")
-    stills = over_link(decoder, map(noise, pictures), Sensing(bytes=51, stills=True))
-    show(title, [*cells, np.mean([psnr(pictures[got.frame], got.picture) for got in stills])])
-
-
-def site_model(paths: list[Path], work: Path, minutes: str) -> Decoder:
-    if not (work / "model" / "model.json").exists():
-        (work / "pictures").mkdir(parents=True, exist_ok=True)
-        for path in paths:
-            shutil.copyfile(path, work / "pictures" / path.name)
-        train = [
-            "train",
-            work / "pictures",
-            "--out",
-            work / "model",
-            "--minutes",
-            minutes,
-            "0",
-            "0",
-        ]
-        subprocess.run(own_program("export", *train), check=True)
-    return Decoder(work / "model")
-
-
 def main() -> None:
+    parts = {"site": site, "noise": noise}
     parser = options(__doc__)
-    parser.add_argument("--pictures", type=int, default=4, help="scored in each case")
-    parser.add_argument("--minutes", default="3", help="of training for each generator")
-    parser.add_argument("--work", type=Path, default=Path("out/site"), help="keeps the models")
+    parser.add_argument("parts", nargs="*", default=list(parts), metavar="site|noise")
+    parser.add_argument("--slow", type=int, default=10, help="pictures scored by engecs")
+    parser.add_argument("--work", type=Path, default=Path("out/site"), help="keeps the model")
     args = parser.parse_args()
-    site = args.data / "site" / "growlab1"
-    paths, frames, shipped = list_pictures([site]), load(site), Decoder()
-    cut = int(TRAINING_SHARE * len(paths))
-    shuffled = np.random.default_rng(0).permutation(len(paths))
-    splits = {"later weeks": np.arange(len(paths)), "random split": shuffled}
-    models = {
-        name: site_model([paths[i] for i in order[:cut]], args.work / name, args.minutes)
-        for name, order in splits.items()
-    }
-    show("`auto` / `engecs` at ratio", [*RATIOS, "`auto`, 51 bytes, alone"])
-    for name, order in splits.items():
-        unseen = spread(frames[np.sort(order[cut:])], args.pictures)
-        compare(f"{name}, shipped model", shipped, unseen)
-        compare(f"{name}, the site's generator", models[name], unseen)
-    checks = [load(args.data / "check" / name) for name in ("seedlings", "aberystwyth")]
-    pictures = spread(np.concatenate(checks), args.pictures)
-    compare("Gaussian noise, σ 0.2", shipped, pictures, gaussian)
-    compare("2% salt and pepper", shipped, pictures, salt_and_pepper)
+    for name in args.parts:
+        parts[name](args)
 
 
 if __name__ == "__main__":

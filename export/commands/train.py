@@ -4,9 +4,14 @@ import argparse
 import math
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from node.command_line import Commands
 from node.errors import SparsefieldError
+
+if TYPE_CHECKING:
+    from export.pictures.collection import Collection
+    from export.pictures.training import Report
 
 _SHARES = (0.6, 0.2, 0.2)  # A site gains most from its own generator.
 
@@ -24,6 +29,16 @@ def add_parser(commands: Commands) -> None:
         metavar="M",
         help="in all (default 5), or one each for the generator, the dense and the shaped refiner",
     )
+    parser.add_argument(
+        "--size", metavar="WxH", help="as sent (default: what an originals folder says, or 64x64)"
+    )
+    parser.add_argument(
+        "--crop",
+        nargs=4,
+        type=float,
+        metavar=("LEFT", "TOP", "WIDTH", "HEIGHT"),
+        help="the nodes' crop rectangle, as shares of the sides",
+    )
     start = parser.add_mutually_exclusive_group()
     start.add_argument(
         "--model", type=Path, metavar="DIR", help="the model to start from (default: the shipped)"
@@ -40,12 +55,17 @@ def run(args: argparse.Namespace) -> None:
         minutes = [minutes[0] * share for share in _SHARES]
 
     from basestation.pictures.model import SHIPPED
-    from export.pictures.collection import Collection
+    from export.pictures.reading import read_collection
+    from node.crop import check_box
+    from node.settings import Sensing, parse_size
 
     start = None if args.from_scratch else args.model or SHIPPED
     if start and start.resolve() == args.out.resolve():
         raise SparsefieldError(f"{args.out}: this is the model to start from; choose another --out")
-    pictures = Collection.read(args.paths)
+    if box := args.crop and tuple(args.crop):
+        check_box("--crop", box)
+    size = Sensing(size=parse_size(args.size)).size if args.size else None
+    pictures = read_collection(args.paths, size, box, fine_tuning=bool(start))
     args.out.mkdir(parents=True, exist_ok=True)
 
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
@@ -54,12 +74,24 @@ def run(args: argparse.Namespace) -> None:
 
     from export.pictures.training import train
 
-    report = train(pictures, args.out, start, minutes)
-    print(f"Mean PSNR in dB on the last {report.held_out} pictures by name, which were held out:")
-    for case, after in report.after.items():
-        before = f"{report.before[case]:6.2f} before, " if report.before else ""
-        print(f"  {case:18}{before}{after:6.2f} now")
-    gains = [report.after[case] - old for case, old in report.before.items() if "auto" in case]
-    if gains and sum(gains) <= 0:
-        print("The new model is no better than the one it started from. Keep that one.")
-    print(f"The model is in {args.out}. Use it with: sparsefield reconstruct --model {args.out} …")
+    _tell(train(pictures, args.out, start, minutes), pictures, args.out)
+
+
+def _tell(report: "Report", pictures: "Collection", out: Path) -> None:
+    from export.pictures.validation import no_better_for
+
+    held, day = sum(pictures.held_counts()), pictures.held_since
+    steps = ", ".join(f"{name} {count}" for name, count in report.steps.items())
+    print(f"Steps on {len(pictures) - held} pictures: {steps}")
+    if day:
+        print(f"Held out: the {held} pictures from {day} on. A gain fades as the crop changes.")
+    else:
+        print(f"Held out: the last {held} by name, as there are no later days to spare.")
+        print("If they show the scene that was trained on, expect less on days to come.")
+    print(f"{'Mean PSNR in dB':32}{'before    ' * bool(report.before)}   now")
+    for case, after in report.after.cases.items():
+        before = f"{report.before.cases[case]:6.2f}    " if report.before else ""
+        print(f"  {case:30}{before}{after:6.2f}")
+    for kind in no_better_for(report.before, report.after) if report.before else ():
+        print(f"For {kind} frames it is no better than the model it started from. Keep that one.")
+    print(f"The model is in {out}. Give that as --model, or as a station's pictures.model")

@@ -1,72 +1,53 @@
-"""Training pictures: reading them, holding some out, and drawing varied batches."""
+"""Training pictures in memory: those held out, and varied batches of the rest."""
 
 import dataclasses
-import itertools
-import logging
-from collections.abc import Iterable
-from pathlib import Path
+import datetime
 
 import numpy as np
-from PIL import Image, ImageOps
-from tqdm import tqdm
+from PIL import Image
 
 from basestation.pictures.quality import to_signed
-from node.errors import SparsefieldError
-from node.pictures import fit_picture, list_pictures, open_picture
-from node.sensing.dense import TILE
-
-log = logging.getLogger(__name__)
+from export.pictures.holding_out import held_by_order
+from node.pictures import fit_picture
+from node.sensing.dense import TILE, cut_tiles
 
 MIN_PICTURES = 8
 
-_KEPT_SIDE = 256
-_HELD_OUT_SHARE = 0.05
-_HELD_OUT_IN_FOLDER = 40
 _SHARE_BY_COUNT = 0.6  # the rest of each batch is spread evenly, so small folders are seen too
 
 
 @dataclasses.dataclass
 class Collection:
-    """Pictures by folder, each folder in name order."""
+    """Pictures by folder, each folder in order."""
 
     folders: list[list[Image.Image]]
-
-    @classmethod
-    def read(cls, paths: Iterable[Path]) -> "Collection":
-        roots = list(paths)
-        below = [found for root in roots for found in sorted(root.rglob("[!.]*/"))]
-        files = list(dict.fromkeys(list_pictures(roots + below)))
-        progress = tqdm(files, "reading", unit="picture", disable=None)
-        folders = [
-            [image for path in group if (image := _read(path))]
-            for _, group in itertools.groupby(progress, key=lambda path: path.parent)
-        ]
-        if (found := sum(map(len, folders))) < MIN_PICTURES:
-            raise SparsefieldError(
-                f"{', '.join(map(str, roots))}: found {found} pictures, and training needs"
-                f" {MIN_PICTURES} or more"
-            )
-        return cls([folder for folder in folders if folder])
+    size: tuple[int, int] = (TILE, TILE)
+    """What the nodes fit them to."""
+    held_since: datetime.date | None = None
+    held: list[int] | None = None
+    """How many of each folder's last pictures are from that day on."""
 
     def __len__(self) -> int:
         return sum(map(len, self.folders))
 
+    def held_counts(self) -> list[int]:
+        return self.held or [held_by_order(len(folder)) for folder in self.folders]
+
     def split(self) -> tuple["Collection", "Collection"]:
-        """Pictures to train on, and each folder's last ones to validate on."""
-        kept, held = [], []
-        for folder in self.folders:
-            count = min(int(np.ceil(len(folder) * _HELD_OUT_SHARE)), _HELD_OUT_IN_FOLDER)
-            kept.append(folder[:-count] or folder)
-            held.append(folder[-count:])
-        return Collection(kept), Collection(held)
+        """Pictures to train on, and those to score on."""
+        pairs = zip(self.folders, self.held_counts(), strict=True)
+        cuts = [(folder, len(folder) - held) for folder, held in pairs]
+        return (
+            Collection([folder[:cut] for folder, cut in cuts if cut], self.size),
+            Collection([folder[cut:] for folder, cut in cuts if folder[cut:]], self.size),
+        )
 
     def fitted(self) -> np.ndarray:
         """Every picture as a node would fit it, uint8."""
-        return np.stack([fit_picture(i, (TILE, TILE)) for folder in self.folders for i in folder])
+        return np.stack([fit_picture(i, self.size) for folder in self.folders for i in folder])
 
     def time_lapses(self) -> list[list[Image.Image]]:
-        """The folders whose successive pictures are of one size and look alike."""
-        return [folder for folder in self.folders if _is_time_lapse(folder)]
+        return [folder for folder in self.folders if is_time_lapse(folder)]
 
     def draw(self, rng: np.random.Generator, count: int, varied: bool = True) -> np.ndarray:
         """[count, 64, 64, 3] in [-1, 1]; if `varied`, cropped, turned and tinted at random."""
@@ -78,7 +59,8 @@ class Collection:
         ]
         if varied:
             return np.concatenate([vary([image], rng) for image in images])
-        return to_signed(np.stack([fit_picture(image, (TILE, TILE)) for image in images]))
+        tiles = (cut_tiles(fit_picture(image, self.size)) for image in images)
+        return to_signed(np.stack([rng.choice(each) for each in tiles]))
 
 
 def vary(images: list[Image.Image], rng: np.random.Generator) -> np.ndarray:
@@ -95,21 +77,11 @@ def vary(images: list[Image.Image], rng: np.random.Generator) -> np.ndarray:
     return to_signed(crops)
 
 
-def _is_time_lapse(images: list[Image.Image]) -> bool:
+def is_time_lapse(images: list[Image.Image]) -> bool:
+    """Whether successive pictures are of one size and look alike."""
     if len(images) < MIN_PICTURES or len({image.size for image in images}) > 1:
         return False
     thumbnails = np.array([image.convert("L").resize((16, 16)) for image in images[:100]])
     edges = np.diff(thumbnails.astype(float)).reshape(len(thumbnails), -1)
     edges /= np.linalg.norm(edges, axis=1, keepdims=True) + 1e-9
     return bool(np.median((edges[1:] * edges[:-1]).sum(axis=1)) > 0.6)
-
-
-def _read(path: Path) -> Image.Image | None:
-    try:
-        image = open_picture(path, at_least=2 * _KEPT_SIDE)
-    except SparsefieldError as error:
-        log.warning("%s; training goes on without it", error)
-        return None
-    if min(image.size) > _KEPT_SIDE:
-        return ImageOps.cover(image, (_KEPT_SIDE, _KEPT_SIDE), Image.Resampling.LANCZOS)
-    return image

@@ -53,7 +53,8 @@ def fit(
     rng = np.random.default_rng(step)
     started, saved, smoothed = time.monotonic() - spent, spent, None
     layout = "{l_bar}{bar}| {remaining} left{postfix}"
-    with tqdm(desc=model.name, total=budget, initial=min(spent, budget), bar_format=layout) as bar:
+    initial = min(spent, budget)
+    with tqdm(None, model.name, budget, initial=initial, bar_format=layout, disable=None) as bar:
         while spent < budget:
             step += 1
             decay = (1 - spent / budget) / _DECAY_SHARE

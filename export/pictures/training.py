@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import json
+import tempfile
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -12,12 +13,13 @@ import numpy as np
 
 from basestation.pictures import Decoder
 from basestation.pictures.model import FORMAT, MANIFEST, Model
-from export.pictures import enge_csnet, validation
+from export.pictures import enge_csnet
 from export.pictures.collection import Collection
 from export.pictures.dense_refiner import DenseBatches, fit_spectrum
 from export.pictures.fitting import fit, log_error
 from export.pictures.networks import Networks
 from export.pictures.shaped_batches import ShapedBatches
+from export.pictures.validation import Exam, Scores
 
 _GENERATOR_RATE = 2e-3
 _REFINER_RATE = 5e-3
@@ -27,42 +29,44 @@ _SPECTRUM_PICTURES = 3000
 
 @dataclasses.dataclass(frozen=True)
 class Report:
-    """Mean PSNR on the held-out pictures, by case. `before` is empty for a new model."""
-
-    held_out: int
-    before: dict[str, float]
-    after: dict[str, float]
+    steps: dict[str, int]
+    before: Scores | None
+    """None for a model from scratch."""
+    after: Scores
 
 
 def train(pictures: Collection, out: Path, start: Path | None, minutes: Sequence[float]) -> Report:
     """Train the generator and the two refiners for `minutes` each, from `start` or from nothing."""
     training, held_out = pictures.split()
+    exam = Exam(pictures)
     if start:
         networks, origin = Networks.load(start), Model(start).version
+        before = exam.score(Decoder(start))
     else:
         sample = training.draw(np.random.default_rng(0), _SPECTRUM_PICTURES)
-        networks, origin = Networks(fit_spectrum(sample)), None
+        networks, origin, before = Networks(fit_spectrum(sample)), None, None
     checkpoints = checkpoint_folder(out, pictures, origin)
     steps = _fit_all(networks, training, minutes, checkpoints, fine_tuning=bool(start))
 
-    tests = held_out.fitted()
-    before = validation.score(Decoder(start), tests) if start else {}
-    (out / MANIFEST).unlink(missing_ok=True)  # A half-written model must not load.
-    networks.save(out, pictures.draw(np.random.default_rng(0), 2, varied=False))
-    manifest: dict[str, Any] = {
-        "format": FORMAT,
-        "version": _digest([path.read_bytes() for path in sorted(out.glob("weights/*.npz"))]),
-        "started_from": origin,
-        "pictures": len(training),
-        "steps": steps,
-        "generator_helps_shaped": False,
-    }
-    _write_manifest(out, manifest)
-    manifest["generator_helps_shaped"] = validation.generator_helps_shaped(Decoder(out), tests)
-    _write_manifest(out, manifest)
-    after = validation.score(Decoder(out), tests)
-    _write_manifest(out, manifest | {"validation": after})
-    return Report(len(tests), before, after)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=out) as name:
+        draft = Path(name)
+        networks.save(draft, pictures.draw(np.random.default_rng(0), 2, varied=False))
+        manifest: dict[str, Any] = {
+            "format": FORMAT,
+            "version": _digest([path.read_bytes() for path in sorted(draft.glob("weights/*"))]),
+            "started_from": origin,
+            "pictures": len(training),
+            "held_out": len(held_out),
+            "steps": steps,
+            "generator_helps_shaped": False,
+        }
+        _write_manifest(draft, manifest)
+        manifest["generator_helps_shaped"] = exam.generator_helps_shaped(Decoder(draft))
+        _write_manifest(draft, manifest)
+        after = exam.score(Decoder(draft))
+        _write_manifest(draft, manifest | {"validation": after.cases})
+        _put_in_place(draft, out)
+    return Report(steps, before, after)
 
 
 def checkpoint_folder(out: Path, pictures: Collection, origin: str | None) -> Path:
@@ -96,3 +100,12 @@ def _digest(parts: list[bytes]) -> str:
 
 def _write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
+
+
+def _put_in_place(draft: Path, out: Path) -> None:
+    """A station may be using the model in `out`. For this moment it has none, and never a mix."""
+    (out / MANIFEST).unlink(missing_ok=True)
+    for path in sorted(draft.rglob("*.*"), key=lambda path: path.name == MANIFEST):
+        target = out / path.relative_to(draft)
+        target.parent.mkdir(exist_ok=True)
+        path.replace(target)

@@ -1,51 +1,122 @@
 """Scoring a model on held-out pictures, through the packets and the decoder that users get."""
 
+import dataclasses
+from collections.abc import Iterable
+from typing import NamedTuple
+
 import numpy as np
 
 from basestation.pictures import Decoder
 from basestation.pictures.link import over_link
+from export.pictures.collection import Collection, is_time_lapse
+from node.pictures import fit_picture
+from node.sensing.dense import TILE, cut_tiles
 from node.settings import Sensing
 
-_PICTURES = 48
-_ENGECS_PICTURES = 4  # each takes seconds
-_BUDGETS = (51, 222)
-_WORTH_THE_TIME = 0.05  # dB
+RATIOS = (20, 100)
+BUDGETS = (51, 222)  # bytes for each tile's worth of pixels
+WORTH_HAVING = 0.05  # dB
+
+_TILES = 60  # scored in each case
+_ENGECS_TILES = 4  # each takes seconds
+_CAMERAS = 3
+_LEAD_IN = 20  # frames that fill the memory before any is scored
 
 
-def score(decoder: Decoder, pictures: np.ndarray) -> dict[str, float]:
-    """Mean PSNR in dB, by case."""
-    dense = Sensing(ratio=20)
-    scores = {
-        "engecs, ratio 20": _mean_psnr(decoder, pictures, dense, "engecs"),
-        "auto, ratio 20": _mean_psnr(decoder, pictures, dense),
-    }
-    return scores | {
-        f"auto, {budget} bytes": _mean_psnr(decoder, pictures, Sensing(bytes=budget, stills=True))
-        for budget in _BUDGETS
-    }
+class Run(NamedTuple):
+    """A camera's successive pictures, of which the last `scored` count."""
+
+    pictures: list[np.ndarray]
+    scored: int
 
 
-def generator_helps_shaped(decoder: Decoder, pictures: np.ndarray) -> bool:
-    """Whether the latent search improves three in four of the frames that have no memory.
+@dataclasses.dataclass(frozen=True)
+class Scores:
+    """Mean PSNR in dB, by case. `remembered` is empty unless there is a time-lapse."""
 
-    A gain in the mean is not enough: it can come from a few cameras that the generator has seen.
-    """
-    runs = []
-    for decoder.shaped.uses_generator in (False, True):
-        cases = [Sensing(bytes=budget, stills=True) for budget in _BUDGETS]
-        runs.append(np.mean([_scores(decoder, pictures, sensing) for sensing in cases], axis=0))
-    return bool(np.percentile(runs[1] - runs[0], 25) > _WORTH_THE_TIME)
+    engecs: dict[str, float]
+    dense: dict[str, float]
+    stills: dict[str, float]
+    remembered: dict[str, float]
 
-
-def _mean_psnr(
-    decoder: Decoder, pictures: np.ndarray, sensing: Sensing, method: str = "auto"
-) -> float:
-    return round(float(np.mean(_scores(decoder, pictures, sensing, method))), 2)
+    @property
+    def cases(self) -> dict[str, float]:
+        return self.engecs | self.dense | self.stills | self.remembered
 
 
-def _scores(
-    decoder: Decoder, pictures: np.ndarray, sensing: Sensing, method: str = "auto"
+class Exam:
+    """A collection's held-out pictures, in the forms that a station meets them in."""
+
+    def __init__(self, pictures: Collection) -> None:
+        area = max(1, round(np.prod(pictures.size) / TILE**2))
+        most = max(4, _TILES // area)
+        self._stills = spread(pictures.split()[1].fitted(), most)
+        # Dense frames are decoded tile by tile, so some tiles stand for the whole.
+        self._tiles = spread(np.concatenate([cut_tiles(each) for each in self._stills]), _TILES)
+        self._shaped = [Sensing(bytes=area * budget, size=pictures.size) for budget in BUDGETS]
+        pairs = zip(pictures.folders, pictures.held_counts(), strict=True)
+        cameras = [(folder, held) for folder, held in pairs if held and is_time_lapse(folder)]
+        self._runs = []
+        for folder, held in cameras[:_CAMERAS]:
+            first, scored = len(folder) - held, min(held, most // len(cameras[:_CAMERAS]))
+            images = folder[max(0, first - _LEAD_IN) : first + scored]
+            self._runs.append(Run([fit_picture(i, pictures.size) for i in images], scored))
+
+    def score(self, decoder: Decoder) -> Scores:
+        few, ratio = spread(self._tiles, _ENGECS_TILES), RATIOS[0]
+        engecs = _psnr(decoder, few, Sensing(ratio=ratio), "engecs")
+        return Scores(
+            {f"engecs, ratio {ratio}": _mean(engecs)},
+            {
+                f"auto, ratio {ratio}": _mean(_psnr(decoder, self._tiles, Sensing(ratio=ratio)))
+                for ratio in RATIOS
+            },
+            {f"auto, {s.bytes} bytes, alone": _mean(self._alone(decoder, s)) for s in self._shaped},
+            {
+                f"auto, {s.bytes} bytes, time-lapse": _mean(self._remembered(decoder, s))
+                for s in self._shaped
+                if self._runs
+            },
+        )
+
+    def generator_helps_shaped(self, decoder: Decoder) -> bool:
+        """Whether the latent search improves three in four of the frames that have no memory.
+
+        A gain in the mean is not enough: it can come from a few cameras that the generator knows.
+        """
+        runs = []
+        for decoder.shaped.uses_generator in (False, True):
+            runs.append(np.mean([self._alone(decoder, s) for s in self._shaped], axis=0))
+        return bool(np.percentile(runs[1] - runs[0], 25) > WORTH_HAVING)
+
+    def _alone(self, decoder: Decoder, sensing: Sensing) -> list[float]:
+        return _psnr(decoder, self._stills, dataclasses.replace(sensing, stills=True))
+
+    def _remembered(self, decoder: Decoder, sensing: Sensing) -> list[float]:
+        runs = (_psnr(decoder, run.pictures, sensing)[-run.scored :] for run in self._runs)
+        return [score for run in runs for score in run]
+
+
+def no_better_for(before: Scores, after: Scores) -> list[str]:
+    """The kinds of sensing that gain nothing by `auto`. A station decodes with memory if it can."""
+    kinds = {"dense": before.dense, "shaped": before.remembered or before.stills}
+    return [
+        kind
+        for kind, cases in kinds.items()
+        if np.mean([after.cases[case] - old for case, old in cases.items()]) < WORTH_HAVING
+    ]
+
+
+def spread(pictures: np.ndarray, count: int) -> np.ndarray:
+    """Up to `count` of them, evenly spaced."""
+    return pictures[np.linspace(0, len(pictures) - 1, min(count, len(pictures)), dtype=int)]
+
+
+def _psnr(
+    decoder: Decoder, pictures: Iterable[np.ndarray], sensing: Sensing, method: str = "auto"
 ) -> list[float]:
-    count = min(len(pictures), _ENGECS_PICTURES if method == "engecs" else _PICTURES)
-    chosen = pictures[np.linspace(0, len(pictures) - 1, count, dtype=int)]
-    return [got.psnr for got in over_link(decoder, chosen, sensing, method=method)]
+    return [got.psnr for got in over_link(decoder, pictures, sensing, method=method)]
+
+
+def _mean(scores: list[float]) -> float:
+    return round(float(np.mean(scores)), 2)

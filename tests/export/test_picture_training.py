@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import keras
 import numpy as np
@@ -8,6 +10,7 @@ from PIL import Image
 
 from basestation.pictures import Decoder
 from basestation.pictures.link import over_link
+from basestation.pictures.model import SHIPPED
 from export import onnx_files
 from export.pictures import enge_csnet, layers
 from export.pictures.collection import Collection
@@ -15,7 +18,10 @@ from export.pictures.fitting import fit
 from node.errors import SparsefieldError
 from node.sensing import spectrum
 from node.settings import Sensing
+from tests import examples
+from tests.processes import Station, wait_for
 from tests.scenes import time_lapse, unrelated
+from tests.wire import Sender, envelope_of
 
 
 def collection(*folders):
@@ -23,16 +29,41 @@ def collection(*folders):
 
 
 @pytest.mark.timeout(600)
-def test_training_on_a_folder_gives_a_model_that_decodes(tmp_path, command):
-    for frame, picture in enumerate(time_lapse(12)):
-        Image.fromarray(picture).save(tmp_path / f"{frame:02d}.png")
-    out = tmp_path / "model"
-    done = command("sparsefield-export", "train", tmp_path, "--out", out, "--minutes", 0.01)
-    manifest, shipped = json.loads((out / "model.json").read_text()), Decoder().model_version
-    assert "before" in done.stdout and min(manifest["steps"].values()) >= 1
-    assert manifest["started_from"] == shipped != manifest["version"]
+def test_the_manuals_training_gives_a_model_that_a_running_station_takes_up(
+    tmp_path, monkeypatch, command, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    originals, out = Path("bed-1/originals"), Path("bed-1-model")
+    originals.mkdir(parents=True)
+    for day, picture in enumerate(time_lapse(10), 11):
+        Image.fromarray(picture).save(originals / f"202405{day}T120000Z.png")
+    shutil.copytree(SHIPPED, out)
+    examples.write_files("training.md", "Using it")
+    (train,) = examples.commands("training.md", "Training a picture model")
+    rebuild, listing, drop = examples.commands("training.md", "Using it")
+
+    def models():
+        wait_for(lambda: not station.count("frames WHERE state = 0"), "the frames to be solved")
+        return [model for (model,) in station.query("SELECT model FROM pictures")]
+
+    with Station(tmp_path, "--config", "station.toml", "--workers", 1) as station:
+        with Sender(station.broker, "bed-1") as node:
+            node.deliver(envelope_of(0))
+        (shipped,) = models()
+        printed = command(*train, "--minutes", 0.01).stdout
+        manifest = json.loads((out / "model.json").read_text())
+        examples.run(rebuild)
+        assert models() == [manifest["version"]] != [manifest["started_from"]] == [shipped]
+    assert "from 2024-05-2" in printed and "before" in printed and "time-lapse" in printed
+    assert min(manifest["steps"].values()) >= 1 and not list(out.glob(".*"))
     for sensing in (Sensing(ratio=20), Sensing(bytes=222)):
         assert next(over_link(Decoder(out), time_lapse(1), sensing)).psnr > 24
+
+    (table,) = Path("data/earlier").glob("*/bed-1/pictures.csv")
+    examples.run(listing)
+    assert shipped in table.read_text() and "bed-1" in capsys.readouterr().out
+    examples.run(drop)
+    assert not table.exists()
 
 
 def test_too_few_pictures_are_refused(tmp_path, command):
