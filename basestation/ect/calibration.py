@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from basestation.ect.forward import uniform_capacitances
+from basestation.ect.forward import ROUGH_RINGS, uniform_capacitances
 from basestation.ect.health import HIGHEST, lowest_live
 from basestation.ect.sensor import Sensor
 from node.capacitance.pairs import cyclic_order, upper_order
@@ -99,7 +99,7 @@ class Calibration:
                 "record one with the sensor empty and the other with it full"
             )
         if self.sensor.sensitivity is None and patterned:
-            expected = uniform_capacitances(self.sensor.geometry, self.sensor.low)
+            expected = uniform_capacitances(self.sensor.geometry, self.sensor.low, ROUGH_RINGS)
             if _reordered(self.empty, expected):
                 raise SparsefieldError(
                     f"the pair order of the calibration does not fit {self.sensor.name}: name "

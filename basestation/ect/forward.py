@@ -14,6 +14,8 @@ from basestation.ect.sensor import Geometry, Sensor
 
 PICOFARADS_PER_METRE = epsilon_0 * 1e12
 FINE_RINGS = 75
+# Enough to check readings and to correct a network's picture, and solved in a fifth of the time.
+ROUGH_RINGS = 32
 
 Field = tuple[sparse.csr_array, np.ndarray]
 """The stiffness matrix, and the potentials [nodes, electrodes] with each at 1 V in turn."""
@@ -84,29 +86,34 @@ class ForwardModel:
 
 
 @lru_cache(maxsize=4)
-def fine_model(geometry: Geometry) -> ForwardModel:
-    return ForwardModel(geometry)
+def model_of(geometry: Geometry, rings: int) -> ForwardModel:
+    return ForwardModel(geometry, rings)
 
 
 @lru_cache(maxsize=64)
-def uniform_capacitances(geometry: Geometry, permittivity: float) -> np.ndarray:
+def uniform_capacitances(
+    geometry: Geometry, permittivity: float, rings: int = FINE_RINGS
+) -> np.ndarray:
     if permittivity != 1 and not (geometry.wall or geometry.screen):
-        return permittivity * uniform_capacitances(geometry, 1.0)
-    return fine_model(geometry).capacitances(permittivity)
+        return permittivity * uniform_capacitances(geometry, 1.0, rings)
+    return model_of(geometry, rings).capacitances(permittivity)
 
 
-def calibration_readings(sensor: Sensor) -> tuple[np.ndarray, np.ndarray]:
+def calibration_readings(sensor: Sensor, rings: int = FINE_RINGS) -> tuple[np.ndarray, np.ndarray]:
     """Empty and full, in pF/m."""
-    empty, full = (uniform_capacitances(sensor.geometry, e) for e in (sensor.low, sensor.high))
+    empty, full = (
+        uniform_capacitances(sensor.geometry, e, rings) for e in (sensor.low, sensor.high)
+    )
     return empty, full
 
 
-def sensitivity_matrix(sensor: Sensor) -> np.ndarray:
+def sensitivity_matrix(sensor: Sensor, rings: int = FINE_RINGS) -> np.ndarray:
     """S [pairs, pixels inside], with rows that sum to 1: normalised readings ≈ S · fill."""
-    matrix = _empty_jacobian(sensor) if sensor.sensitivity is None else sensor.sensitivity
+    matrix = _empty_jacobian(sensor, rings) if sensor.sensitivity is None else sensor.sensitivity
     return matrix / matrix.sum(axis=1, keepdims=True)
 
 
 @lru_cache(maxsize=16)
-def _empty_jacobian(sensor: Sensor) -> np.ndarray:
-    return fine_model(sensor.geometry).jacobian(sensor.low, sensor.grid)[:, sensor.inside.ravel()]
+def _empty_jacobian(sensor: Sensor, rings: int) -> np.ndarray:
+    jacobian = model_of(sensor.geometry, rings).jacobian(sensor.low, sensor.grid)
+    return jacobian[:, sensor.inside.ravel()]

@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 from scipy import ndimage
 
-from basestation.ect.forward import calibration_readings
+from basestation.ect.forward import ROUGH_RINGS, calibration_readings
 from basestation.ect.sensor import Sensor
 
 # Normalised readings beyond these come from no material near the calibrated range.
@@ -21,7 +21,7 @@ class Health(IntEnum):
 
 def lowest_live(sensor: Sensor) -> np.ndarray:
     """[pairs]: over half way down to the normalised reading of 0 pF, which no gain changes."""
-    empty, full = calibration_readings(sensor)
+    empty, full = calibration_readings(sensor, ROUGH_RINGS)
     return np.clip(-0.55 * empty / np.abs(full - empty), LOWEST, -0.05)
 
 

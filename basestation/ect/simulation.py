@@ -9,7 +9,7 @@ from tqdm import tqdm
 from basestation.ect import scenes
 from basestation.ect.basis import rsopnmf
 from basestation.ect.elimination import LANES, BatchModel
-from basestation.ect.forward import ForwardModel, calibration_readings, fine_model
+from basestation.ect.forward import FINE_RINGS, ForwardModel, calibration_readings, model_of
 from basestation.ect.sensor import Sensor
 
 # Training takes seeds from here upward, so scenes of smaller seeds are unseen.
@@ -45,7 +45,7 @@ def scene_pictures(
 
 def simulate(sensor: Sensor, pictures: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """Square pictures of permittivity, of any size → (readings in pF/m, true tomograms)."""
-    model, readings, truth = fine_model(sensor.geometry), [], []
+    model, readings, truth = model_of(sensor.geometry, FINE_RINGS), [], []
     for picture in pictures:
         readings.append(model.capacitances(picture))
         truth.append(np.where(sensor.inside, to_grid(picture, sensor.grid), np.nan))

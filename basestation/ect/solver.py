@@ -12,7 +12,7 @@ from basestation.ect import methods, regression
 from basestation.ect.auto import Estimator
 from basestation.ect.cleaning import WINDOW, clean
 from basestation.ect.flags import Flag
-from basestation.ect.forward import sensitivity_matrix
+from basestation.ect.forward import FINE_RINGS, ROUGH_RINGS, sensitivity_matrix
 from basestation.ect.health import HIGHEST, LOWEST, HealthCheck
 from basestation.ect.model import Model, shipped_for
 from basestation.ect.prior import ReadingPrior
@@ -60,7 +60,9 @@ class Solver:
             raise SparsefieldError(f"the method must be one of {', '.join(METHODS)}")
         self.sensor, self.method, self._skip = sensor, method, skip
         self._folder = model or shipped_for(sensor)
-        self._sensitivity = sensitivity = sensitivity_matrix(sensor)
+        networked = method == "auto" and self._folder and "network" not in skip
+        rings = ROUGH_RINGS if networked else FINE_RINGS
+        self._sensitivity = sensitivity = sensitivity_matrix(sensor, rings)
         self._health = HealthCheck(sensor)
         self.network: str | None = None
         self._regression: regression.Regression | None = None
