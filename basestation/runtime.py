@@ -1,37 +1,47 @@
 """Opening ONNX files on the best device that really works."""
 
+import os
 from functools import cache
 from pathlib import Path
 
+# Official builds report to Microsoft unless this is set before they load, so import them from here.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 import onnxruntime
+from onnxruntime import InferenceSession, OrtValue
 
 from node.errors import SparsefieldError
+
+__all__ = ["CPU", "CUDA", "InferenceSession", "OrtValue", "onnxruntime", "open_session"]
 
 CPU = "CPUExecutionProvider"
 CUDA = "CUDAExecutionProvider"
 
 
-def open_session(
-    path: Path, device: str = "auto", threads: int = 1
-) -> onnxruntime.InferenceSession:
+def open_session(path: Path, device: str = "auto", threads: int = 1) -> InferenceSession:
     """`device` is "auto", "cpu" or "cuda". Ask the session's `get_providers` what it got."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4
     # Spinning threads would take the cores from the NumPy work between runs.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # A model may name other files to read. They are looked for under its own file, so in vain.
+    options.add_session_config_entry(
+        "session.model_external_initializers_file_folder_path", os.fsencode(path)
+    )
     providers: list[str | tuple[str, dict[str, str]]] = [CPU]
     if device != "cpu" and _cuda_is_installed():
         # TF32 would make the picture depend on the device.
         providers.insert(0, (CUDA, {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}))
     try:
-        # From bytes, so that the model cannot name other files to read.
-        session = onnxruntime.InferenceSession(path.read_bytes(), options, providers)
+        session = InferenceSession(path.read_bytes(), options, providers)
     except Exception as error:  # ONNX Runtime's errors share no narrower base.
         cause = getattr(error, "strerror", None) or str(error).strip()
         raise SparsefieldError(f"{path}: cannot load the model: {cause}") from error
-    if device == "cuda" and session.get_providers()[0] != CUDA:
-        raise SparsefieldError("device is cuda, which needs the gpu extra and a working GPU")
+    if device == "cuda":
+        if session.get_providers()[0] != CUDA:
+            raise SparsefieldError("device is cuda, which needs the gpu extra and a working GPU")
+        session.disable_fallback()  # Or a run that fails would move the session to the CPU.
     return session
 
 

@@ -66,7 +66,7 @@ class Decoder:
     @property
     def provider(self) -> str:
         """The ONNX Runtime provider that is really in use."""
-        return self.model.session("generator").get_providers()[0]
+        return self.model.provider
 
     @property
     def model_version(self) -> str:

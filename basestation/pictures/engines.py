@@ -7,11 +7,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from onnxruntime import OrtValue
 
 from basestation.pictures.latent_search import Engine
 from basestation.pictures.model import Model, load_weights
-from basestation.runtime import CUDA
+from basestation.runtime import CUDA, OrtValue
 from node.errors import SparsefieldError
 
 log = logging.getLogger(__name__)

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 
-from basestation.runtime import open_session
+from basestation.runtime import InferenceSession, open_session
 from node.errors import SparsefieldError
 
 FORMAT = 1
@@ -23,7 +22,7 @@ class Model:
 
     def __init__(self, folder: Path = SHIPPED, device: str = "auto", threads: int = 1) -> None:
         self.folder, self._device, self._threads = folder, device, threads
-        self._sessions: dict[str, onnxruntime.InferenceSession] = {}
+        self._sessions: dict[str, InferenceSession] = {}
         try:
             self.manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
             if self.manifest["format"] != FORMAT:
@@ -34,11 +33,17 @@ class Model:
         except (OSError, EOFError, ValueError, KeyError, TypeError) as error:
             raise SparsefieldError(f"{folder}: not a usable picture model: {error}") from error
 
-    def session(self, network: str) -> onnxruntime.InferenceSession:
+    def session(self, network: str) -> InferenceSession:
         if network not in self._sessions:
             path = self.folder / f"{network}.onnx"
             self._sessions[network] = open_session(path, self._device, self._threads)
         return self._sessions[network]
+
+    @property
+    def provider(self) -> str:
+        """The ONNX Runtime provider that is really in use."""
+        opened = list(self._sessions.values()) or [self.session("generator")]
+        return opened[-1].get_providers()[0]
 
     def run(self, network: str, inputs: Mapping[str, np.ndarray]) -> np.ndarray:
         floats = {name: np.asarray(value, np.float32) for name, value in inputs.items()}
