@@ -87,5 +87,4 @@ class Encoder:
         variances = bands.means(ordered * ordered)
         plan = planning.describe_bands(plan, header, length, variances, bands.lengths)
         layout = Layout(header, plan, length)
-        reach = bands.edges[bands.edges.searchsorted(layout.rows.place.max(initial=0) + 1)]
-        return layout.write(bands.rotate(ordered[:, :reach]))
+        return layout.write(bands.rotate(ordered[:, : bands.reach(layout.rows.place)]))

@@ -39,10 +39,11 @@ class History:
         )
         axes = observations[-1].axes
         for index, frame in enumerate(observations):
-            history.values[index, frame.plane, frame.place] = frame.value
-            history.noise[index, frame.plane, frame.place] = frame.noise
+            cells = frame.plane * np.intp(shape[2]) + frame.place
+            history.values[index].put(cells, frame.value)
+            history.noise[index].put(cells, frame.noise)
             if frame.axes != axes:
-                history._turn(index, axes.matrix() @ frame.axes.matrix().T)
+                history._turn(index, frame.place, axes.matrix() @ frame.axes.matrix().T)
         return history
 
     def pick(self, frames: np.ndarray) -> "History":
@@ -73,13 +74,11 @@ class History:
         roots /= np.linalg.norm(roots, axis=1, keepdims=True)
         return roots @ roots.T, np.sqrt(energy.diagonal() / np.maximum(seen.sum(axis=1), 1))
 
-    def _turn(self, frame: int, turn: np.ndarray) -> None:
-        """Planes that were not measured leak into the others as noise."""
-        variances = np.nan_to_num(self.variances[frame], nan=0)
-        seen = self.noise[frame] > 0
-        unknown = np.where(seen, self.noise[frame], self.bands.spread(variances))
-        usable = turn**2 @ seen > 0.6
-        self.values[frame] = usable * (turn @ self.values[frame])
-        self.noise[frame] = usable * (turn**2 @ unknown)
-        described = turn**2 @ (variances > 0) > 0.6
+    def _turn(self, frame: int, places: np.ndarray, turn: np.ndarray) -> None:
+        from basestation.pictures.turning import MOSTLY, turn_planes
+
+        variances = np.fmax(self.variances[frame], 0)
+        unmeasured = self.bands.spread(variances)
+        turn_planes(turn, places, self.values[frame], self.noise[frame], unmeasured)
+        described = turn**2 @ (variances > 0) > MOSTLY
         self.variances[frame] = np.where(described, turn**2 @ variances, np.nan)

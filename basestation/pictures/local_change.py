@@ -24,7 +24,7 @@ def forget_changed(posterior: Posterior, alone: Posterior, bands: Bands) -> Post
     if not stale.any():
         return posterior
     ghost = _pictures(posterior.mean - alone.mean, bands) * stale[..., None]
-    ghost = bands.rotate(bands.gather(spectrum.analyse(ghost))[:, : alone.mean.shape[1]])
+    ghost = bands.rotate(bands.gather(spectrum.analyse(ghost), alone.mean.shape[1]))
     return dataclasses.replace(posterior, mean=posterior.mean - ghost)
 
 
@@ -67,4 +67,7 @@ def _local(products: np.ndarray, window: float) -> np.ndarray:
 
 
 def _pictures(rotated: np.ndarray, bands: Bands) -> np.ndarray:
-    return spectrum.synthesise(bands.scatter(bands.unrotate(rotated.astype(np.float32))))
+    """With no more pixels than the measured bands resolve."""
+    used = rotated.reshape(-1, rotated.shape[-1]).any(axis=0)
+    ordered = bands.unrotate(rotated[..., : bands.reach(np.flatnonzero(used))].astype(np.float32))
+    return spectrum.synthesise(bands.scatter(ordered, bands.corner(rotated.shape[-1])))

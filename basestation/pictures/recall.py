@@ -14,9 +14,8 @@ from basestation.pictures.history import History
 
 # The kernels that are mixed: a power of the frames' similarity, and a lifetime in frames.
 _KERNELS = ((1, np.inf), (1, 30), (1, 8), (1, 2), (3, np.inf), (9, np.inf))
-_FITTED_ROWS = 1024
+_FITTED_ROWS = 256  # of each band; more add under 0.01 dB
 _POOLING = 0.2  # the weight of the next band's evidence
-_DOUBT = 0.9
 _GAIN_SLACK = 1.3
 _FALL_GROWTH = 4  # blur takes more from each band than from the one before
 
@@ -58,10 +57,11 @@ def recall(history: History, similarity: np.ndarray, contrast: np.ndarray) -> Po
     for (plane, band), correlation in _correlations(history, deviations, similarity).items():
         rows = slice(*bands.edges[band : band + 2])
         scale = deviations[:, plane, band]
-        covariance, order = correlation * np.outer(scale, scale), np.argsort(-correlation[-1])
-        series = history.values[:, plane, rows].copy(), history.noise[:, plane, rows].copy()
-        mean[plane, rows], error[plane, rows], weights = krige(covariance, order, *series)
-        expected[plane, rows] = krige(covariance, order[order < frames - 1], *series)[0]
+        order = np.append(np.argsort(-correlation[-1, :-1]), frames - 1)
+        series = history.values[:, plane, rows], history.noise[:, plane, rows]
+        mean[plane, rows], error[plane, rows], expected[plane, rows], weights = krige(
+            correlation * scale * scale[:, None], order, *series
+        )
         sources += np.maximum(weights, 0) * bands.lengths[band] * scale[-1]
     variances = deviations[-1] ** 2
     error = np.where(error > 0, error, bands.spread(np.nan_to_num(variances, nan=1)))
@@ -117,15 +117,6 @@ def _correlations(
     mixes = np.array([nnls(root.T, target)[0] for root, target in zip(roots, targets, strict=True)])
     mixes /= np.maximum(1, mixes.sum(axis=1, keepdims=True) / 0.998)
     correlations = np.tensordot(mixes, kernels, 1)
-
-    # A camera that was nudged keeps its coarse bands but not its fine ones. So the present frame
-    # is trusted to follow the fit only as far as its own rows do, by more than chance explains.
-    expected, shared = correlations[:, -1, :-1], counts[:, -1, :-1]
-    pooling *= np.where(band[:, None] < band, 1, 2.0 ** (band[:, None] - band))
-    evidence = pooling @ (shared * expected**2).sum(axis=1) + 8
-    agreement = (pooling @ (shared * expected * found[:, -1, :-1]).sum(axis=1) + 8) / evidence
-    correlations[:, -1] *= (trust := (agreement / _DOUBT).clip(0, 1)[:, None])
-    correlations[:, :, -1] *= trust
     correlations[:, np.arange(frames), np.arange(frames)] = 1
     return dict(zip(cells, correlations, strict=True))
 
@@ -134,20 +125,19 @@ def _overlaps(
     history: History, deviations: np.ndarray
 ) -> tuple[list[tuple[int, int]], np.ndarray, np.ndarray]:
     """For each measured plane and band: the rows that two frames share, and their correlation."""
-    bands = history.bands
-    cells, counts, found = [], [], []
-    for plane, band in np.argwhere(np.isfinite(deviations[-1])).tolist():
-        rows = slice(
-            bands.edges[band], bands.edges[band + 1], -(-bands.lengths[band] // _FITTED_ROWS)
-        )
-        scale = deviations[:, plane, band, None].astype(np.float32)
-        values, noise = history.values[:, plane, rows] / scale, history.noise[:, plane, rows]
+    edges, described = history.bands.edges.tolist(), np.isfinite(deviations[-1])
+    cells, sums = [(plane, band) for plane, band in np.argwhere(described).tolist()], []
+    for plane, band in cells:
+        first, end = edges[band : band + 2]
+        rows = slice(first, end, -((first - end) // _FITTED_ROWS))
+        values, noise = history.values[:, plane, rows].copy(), history.noise[:, plane, rows].copy()
         seen = (noise > 0).astype(np.float32)
-        energy = (values**2 - noise / scale**2) @ seen.T
-        cells.append((plane, band))
-        counts.append(seen @ seen.T)
-        found.append(2 * (values @ values.T) / np.maximum(energy + energy.T, 1e-3))
-    return cells, np.array(counts), np.array(found).clip(-1.2, 1.2)
+        sums.append([seen @ seen.T, values @ values.T, (values * values - noise) @ seen.T])
+    counts, products, energy = np.swapaxes(sums, 0, 1)
+    scale = deviations[:, described].T[..., None].astype(np.float32)
+    energy = energy / scale**2
+    found = 2 * products / (scale * scale.mT) / np.maximum(energy + energy.mT, 1e-3)
+    return cells, counts, found.clip(-1.2, 1.2)
 
 
 def _change(

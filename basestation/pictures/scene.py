@@ -2,6 +2,7 @@
 
 import dataclasses
 import io
+import itertools
 import zipfile
 
 import numpy as np
@@ -72,7 +73,9 @@ class Scene:
             version, width, height = saved["header"].tolist()
             if version != FORMAT:
                 raise ValueError(f"its format is {version}, and this is {FORMAT}")
-            columns = [np.split(saved[field], saved["counts"].cumsum()) for field in _ROW_FIELDS]
+            spans = list(itertools.pairwise([0, *saved["counts"].cumsum().tolist()]))
+            fields = (saved[field] for field in _ROW_FIELDS)
+            columns = [[field[first:end] for first, end in spans] for field in fields]
             axes = map(ColourAxes._make, saved["axes"].tolist())
             return cls((width, height), tuple(map(Observation, axes, saved["variances"], *columns)))
         except (KeyError, ValueError, zipfile.BadZipFile) as error:

@@ -40,7 +40,8 @@ def linear_estimate(
     known = ((1 - unknown) * bands.lengths).sum(axis=1) + 4
     whitening = np.sqrt(3 * pixels / known.sum()) / deviations
     views = np.stack([mean / contrast, mean * whitening, change * whitening], dtype=np.float32)
-    pictures = spectrum.synthesise(bands.scatter(turn.T @ views))
+    corner = bands.scatter(turn.T @ views, bands.corner(mean.shape[1]))
+    pictures = spectrum.synthesise(corner, bands.size)
     context = [
         *mean_colour,
         np.log(contrast / 25),

@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
@@ -24,20 +24,32 @@ class Bands:
     def __len__(self) -> int:
         return len(self.edges) - 1
 
-    @property
+    @cached_property
     def lengths(self) -> np.ndarray:
         return self.edges[1:] - self.edges[:-1]
 
-    def gather(self, coefficients: np.ndarray) -> np.ndarray:
-        """[..., height, width] -> [..., n] in band order."""
-        return coefficients.reshape(*coefficients.shape[:-2], -1).take(self.order, axis=-1)
+    def gather(self, coefficients: np.ndarray, count: int | None = None) -> np.ndarray:
+        """[..., height, width] -> [..., n] in band order, or the first `count` from a `corner`."""
+        *batch, _, width = coefficients.shape
+        return coefficients.reshape(*batch, -1).take(self._places(count, width), axis=-1)
 
-    def scatter(self, ordered: np.ndarray) -> np.ndarray:
-        """The adjoint of `gather`. `ordered` may stop after any band."""
-        width, height = self.size
+    def scatter(self, ordered: np.ndarray, size: tuple[int, int] | None = None) -> np.ndarray:
+        """The adjoint of `gather`. `ordered` may stop after any band, and then fits a `corner`."""
+        width, height = size or self.size
         flat = np.zeros((*ordered.shape[:-1], height * width), ordered.dtype)
-        flat[..., self.order[: ordered.shape[-1]]] = ordered
+        places = self._places(ordered.shape[-1], width)
+        for plane in np.ndindex(ordered.shape[:-1]):  # Several times as fast as all at once.
+            flat[plane][places] = ordered[plane]
         return flat.reshape(*flat.shape[:-1], height, width)
+
+    def reach(self, places: np.ndarray) -> int:
+        """Where the last band that holds any of `places` ends."""
+        return int(self.edges[self.edges.searchsorted(places.max(initial=0) + 1)])
+
+    def corner(self, count: int) -> tuple[int, int]:
+        """The width and height of the spectrum's corner that holds the first `count`."""
+        first, width = self.order[:count], self.size[0]
+        return int(first[first < width].max(initial=0)) + 1, int(first.max()) // width + 1
 
     def means(self, ordered: np.ndarray) -> np.ndarray:
         """[..., n] -> [..., bands]."""
@@ -62,9 +74,16 @@ class Bands:
         """The inverse, and adjoint, of `rotate`."""
         ordered = np.empty_like(rotated)
         for band in self._slices(rotated):
-            first, second = self.signs[:, band]
-            ordered[..., band] = _hartley(_hartley(rotated[..., band]) * second) * first
+            if band.stop <= _MATRIX_REACH:
+                ordered[..., band] = rotated[..., band] @ _rotation_matrix(band.start, band.stop).T
+            else:
+                first, second = self.signs[:, band]
+                ordered[..., band] = _hartley(_hartley(rotated[..., band]) * second) * first
         return ordered
+
+    def _places(self, count: int | None, width: int) -> np.ndarray:
+        places, whole = self.order[:count], self.size[0]
+        return places if width == whole else places - places // whole * (whole - width)
 
     def _count(self, ordered: np.ndarray) -> int:
         return int(self.edges.searchsorted(ordered.shape[-1]))
@@ -115,5 +134,7 @@ def _rotate(values: np.ndarray, signs: np.ndarray) -> np.ndarray:
 
 
 def _hartley(values: np.ndarray) -> np.ndarray:
-    spectrum = np.fft.fft(values, norm="ortho")
-    return spectrum.real - spectrum.imag
+    length = values.shape[-1]
+    half = np.fft.rfft(values.astype(float), norm="ortho").astype(np.result_type(values, 1j))
+    mirrored = half[..., (length - 1) // 2 : 0 : -1]
+    return np.concatenate([half.real - half.imag, mirrored.real + mirrored.imag], axis=-1)

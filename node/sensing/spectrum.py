@@ -10,7 +10,7 @@ COLOUR = np.array([[1, 1, 1], [1, 0, -1], [-1, 2, -1]]) / np.sqrt([[3], [2], [6]
 _MATRIX_PIXELS = 128 * 128  # up to here, matrix products beat the FFT
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=16)
 def dct_matrix(length: int, dtype: np.dtype) -> np.ndarray:
     """DCT-II, with a row for each frequency."""
     steps = np.arange(length)
@@ -29,11 +29,11 @@ def analyse(pictures: np.ndarray) -> np.ndarray:
     return _fast_dct(_fast_dct(planes).swapaxes(-1, -2)).swapaxes(-1, -2)
 
 
-def synthesise(coefficients: np.ndarray) -> np.ndarray:
-    """The inverse, and adjoint, of `analyse`."""
-    *batch, _, height, width = coefficients.shape
-    dtype = coefficients.dtype
-    planes = dct_matrix(height, dtype).T @ coefficients @ dct_matrix(width, dtype)
+def synthesise(coefficients: np.ndarray, size: tuple[int, int] | None = None) -> np.ndarray:
+    """The inverse, and adjoint, of `analyse`. A larger `size` pads the spectrum with zeros."""
+    *batch, _, rows, columns = coefficients.shape
+    dtype, (width, height) = coefficients.dtype, size or (columns, rows)
+    planes = dct_matrix(height, dtype)[:rows].T @ coefficients @ dct_matrix(width, dtype)[:columns]
     colours = planes.reshape(*batch, 3, -1).swapaxes(-1, -2)
     return (colours @ COLOUR.astype(dtype)).reshape(*batch, height, width, 3)
 

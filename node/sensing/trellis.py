@@ -86,18 +86,18 @@ def _subsets(path: np.ndarray) -> np.ndarray:
 def _cheapest_paths(errors: np.ndarray) -> np.ndarray:
     """Viterbi's search: errors [runs, RUN, 4] -> steering bits [runs, RUN]."""
     runs = len(errors)
-    # Axes: step, the oldest bit of the register, its middle bits, the newest bit, run.
-    totals = errors.transpose(1, 2, 0)[:, _SUBSET].reshape(RUN, 2, _STATES // 2, 2, runs)
-    best = np.full((_STATES // 2, 2, runs), np.inf)
-    best[0, 0] = 0
-    before = best.reshape(2, _STATES // 2, 1, runs)
-    for total in totals:
-        total += before
-        np.minimum(total[0], total[1], out=best)
-    oldest = (totals[:, 1] < totals[:, 0]).reshape(RUN, _STATES, runs)
+    # Axes: step, register, run. A register's old bits are one state, and its new bits the next.
+    totals = errors.transpose(1, 2, 0).take(_SUBSET, axis=1)
+    best = np.full((_STATES, runs), np.inf)
+    best[0] = 0
+    from_low, from_high = totals[:, :_STATES], totals[:, _STATES:]
+    for total, low, high in zip(totals, from_low, from_high, strict=True):
+        total += best.repeat(2, 0)
+        np.minimum(low, high, out=best)
+    oldest = from_high < from_low
     lanes = np.arange(runs)
     earlier = (np.arange(_STATES)[:, None] >> 1) * runs + lanes + oldest * (_STATES // 2 * runs)
-    visited = [best.reshape(_STATES, runs).argmin(axis=0) * runs + lanes]
+    visited = [best.argmin(axis=0) * runs + lanes]
     for links in earlier.reshape(RUN, -1)[:0:-1]:
         visited.append(links[visited[-1]])
     return (np.array(visited[::-1]) // runs & 1).T

@@ -53,6 +53,18 @@ def test_the_shaped_operator_and_its_adjoint_agree(size, rng):
     assert np.allclose(bands.rotate(bands.unrotate(rows)), rows, atol=1e-5)
 
 
+@given(sizes, st.integers(1, 9), generators)
+def test_the_coarse_bands_need_only_a_corner_of_the_spectrum(size, count, rng):
+    bands = bands_for(size)
+    ordered = rng.normal(size=(3, bands.edges[count]))
+    corner = bands.scatter(ordered, bands.corner(ordered.shape[1]))
+    assert corner[0].size < 3 * ordered.shape[1]
+    assert (bands.gather(corner, ordered.shape[1]) == ordered).all()
+    assert np.allclose(
+        spectrum.synthesise(corner, size), spectrum.synthesise(bands.scatter(ordered))
+    )
+
+
 @pytest.mark.parametrize("band", [5, 8, 11])
 def test_the_rotations_entries_are_gaussian(band):
     bands = bands_for((64, 64))

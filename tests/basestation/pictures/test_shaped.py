@@ -211,7 +211,8 @@ def test_kriging_is_gaussian_conditioning(frames, rng):
     root = rng.normal(size=(frames, frames))
     covariance, values = root @ root.T, rng.normal(size=(frames, 1)).astype("f4")
     noise = (rng.uniform(0.1, 1, (frames, 1)) * (rng.random((frames, 1)) < 0.7)).astype("f4")
-    estimate, variance, weights = krige(covariance, rng.permutation(frames), values, noise)
+    order = np.append(rng.permutation(frames - 1), frames - 1)
+    estimate, variance, expected, weights = krige(covariance, order, values, noise)
     seen = noise[:, 0] > 0
     exact = np.linalg.solve(
         covariance[seen][:, seen] + np.diag(noise[seen, 0]), covariance[-1, seen]
@@ -219,3 +220,5 @@ def test_kriging_is_gaussian_conditioning(frames, rng):
     assert np.allclose(weights[seen], exact)
     assert np.allclose(estimate, exact @ values[seen])
     assert np.allclose(variance, covariance[-1, -1] - exact @ covariance[-1, seen])
+    noise[-1] = 0
+    assert np.allclose(expected, krige(covariance, order, values, noise)[0])
