@@ -2,7 +2,8 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from node.packets import dense as dense_packets
 from node.packets.dense import DensePlan
 from node.sensing import dense
 
+_BATCH = 16
 _TRIAL_ROWS = 160
 _TEST_ROWS = 256
 _SEARCH_ROWS = 640
@@ -63,8 +65,16 @@ class DenseDecoder:
         self._operators = OperatorCache(model.spectrum)
 
     def decode(self, packets: Sequence[Packet], method: str) -> Estimate:
-        solve = self.engecs if method == "engecs" else self.auto
-        solved = {index: solve(tile) for index, tile in read_tiles(packets).items()}
+        arrived = read_tiles(packets)
+        if method == "engecs":
+            solved = {index: self.engecs(tile) for index, tile in arrived.items()}
+        else:
+            solved = {}
+            for batch in _batches(arrived):
+                alike = list(batch.values())
+                solved |= zip(
+                    batch, self._refine_all(alike, list(map(self.prior, alike))), strict=True
+                )
         pictures = np.stack([estimate.picture for estimate in solved.values()])
         size = packets[0].size
         tiles = np.empty((math.prod(dense.tile_grid(size)), *TILE_SHAPE), np.float32)
@@ -76,21 +86,14 @@ class DenseDecoder:
         return Estimate(dense.join_tiles(tiles, size), float(error))
 
     def engecs(self, tile: Tile) -> Estimate:
-        sensing = self.operator(tile).sensing
-        drawn = engecs(self._engine, Objective.published(sensing, with_means(tile, sensing)))
-        return self.closed_form(tile, _NO_PRIOR).replaced_by(drawn)
+        objective = Objective.published(self.operator(tile).sensing, self._with_means(tile))
+        return self.closed_form(tile, _NO_PRIOR).replaced_by(engecs(self._engine, objective))
 
     def auto(self, tile: Tile) -> Estimate:
         return self.refine(tile, self.prior(tile))
 
     def refine(self, tile: Tile, prior: np.ndarray) -> Estimate:
-        linear = self.closed_form(tile, prior)
-        inputs, contrast = refiner_inputs(self.operator(tile), tile.measured, tile.means, prior)
-        refined = (self._model.run("dense_refiner", inputs) * contrast)[0] + tile.means
-        # A prior that leaves little unexplained has finer detail than the refiner knows to keep.
-        unexplained = np.linalg.norm(inputs["residual"]) / np.linalg.norm(inputs["measured"])
-        say = np.interp(unexplained, _REFINER_SAY, (0, 1)) if prior.any() else 1
-        return linear.refined_to(say * refined + (1 - say) * linear.picture)
+        return self._refine_all([tile], [prior])[0]
 
     def closed_form(self, tile: Tile, prior: np.ndarray) -> Estimate:
         operator = self.operator(tile)
@@ -110,7 +113,7 @@ class DenseDecoder:
         plain = trial.estimate(tile.measured[:, :fitted])
         latent = self._model.run("encoder", {"picture": plain + tile.means})
         misfit = _MISFIT_SHARE * np.mean(tile.measured**2)
-        latent, drawn = self._search(tile, trial.sensing, latent, misfit, _TRIAL_STEPS)
+        latent, drawn = self._search(tile, trial, latent, misfit, _TRIAL_STEPS)
         informed = drawn + trial.estimate(tile.measured[:, :fitted] - trial.measure(drawn))
         sensing = self.operator(tile).sensing
         test = slice(fitted, fitted + _TEST_ROWS)
@@ -121,22 +124,49 @@ class DenseDecoder:
             return _NO_PRIOR
         # The test rows say how closely G(z) can be expected to fit, and so when it overfits.
         misfit = np.mean((missed - foretold) ** 2)
-        return self._search(tile, sensing[:_SEARCH_ROWS], latent, misfit, _SEARCH_STEPS)[1]
+        return self._search(tile, self.operator(tile), latent, misfit, _SEARCH_STEPS)[1]
 
     def operator(self, tile: Tile, count: int | None = None) -> Operator:
         """For the first `count` rows that arrived, or for all of them."""
         return self._operators.get(tile.plan.seed, tile.plan.rows, tile.rows[:count])
 
+    def _refine_all(self, tiles: Sequence[Tile], priors: Sequence[np.ndarray]) -> list[Estimate]:
+        measured = np.vstack([tile.measured for tile in tiles])
+        means = np.vstack([tile.means for tile in tiles])
+        operator = self.operator(tiles[0])
+        inputs, contrast = refiner_inputs(operator, measured, means, np.vstack(priors))
+        refined = self._model.run("dense_refiner", inputs) * contrast + means[:, None, None]
+        # A prior that leaves little unexplained has finer detail than the refiner knows to keep.
+        left, whole = (np.linalg.norm(inputs[name], axis=1) for name in ("residual", "measured"))
+        says = np.interp(left / (whole + 1e-9), _REFINER_SAY, (0, 1)).tolist()
+        estimates = []
+        for tile, prior, picture, say in zip(tiles, priors, refined, says, strict=True):
+            linear = self.closed_form(tile, prior)
+            mixed = say * picture + (1 - say) * linear.picture if prior.any() else picture
+            estimates.append(linear.refined_to(mixed))
+        return estimates
+
     def _search(
-        self, tile: Tile, sensing: np.ndarray, latent: np.ndarray, misfit: float, steps: int
+        self, tile: Tile, operator: Operator, latent: np.ndarray, misfit: float, steps: int
     ) -> tuple[np.ndarray, np.ndarray]:
+        sensing = operator.sensing[:_SEARCH_ROWS]
+        measured = self._with_means(tile)[: len(sensing)]
         weights = np.full(len(sensing), 1 / (_CAUTION * misfit + 1e-3))
-        objective = Objective(sensing, with_means(tile, sensing), weights, alpha=1, beta=0)
+        objective = Objective(sensing, measured, weights, alpha=1, beta=0)
         latent = search(self._engine, objective, latent, steps, _SEARCH_RATE)
         drawn = self._engine.generate(latent)
         return latent, drawn - drawn.mean(axis=(1, 2))
 
+    def _with_means(self, tile: Tile) -> np.ndarray:
+        """y = Φx."""
+        return tile.measured[0] + self.operator(tile).flat_colours @ tile.means[0]
 
-def with_means(tile: Tile, sensing: np.ndarray) -> np.ndarray:
-    """y = Φx over the rows of `sensing`, which are the first that arrived."""
-    return tile.measured[0, : len(sensing)] + sensing @ np.tile(tile.means[0], dense.TILE**2)
+
+def _batches(tiles: dict[int, Tile]) -> Iterator[dict[int, Tile]]:
+    """Tiles of which the same rows arrived, for which the refiner reads Φ only once."""
+    by_rows = defaultdict(list)
+    for index, tile in tiles.items():
+        by_rows[tile.rows.tobytes()].append((index, tile))
+    for alike in by_rows.values():
+        for first in range(0, len(alike), _BATCH):
+            yield dict(alike[first : first + _BATCH])

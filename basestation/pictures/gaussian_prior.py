@@ -6,6 +6,7 @@ picture, so it takes in sensor noise and fine texture as well as the quantiser's
 """
 
 import dataclasses
+from functools import cached_property
 
 import numpy as np
 
@@ -32,6 +33,8 @@ class Operator:
     def build(
         cls, sensing: np.ndarray, spectrum: np.ndarray, gram: np.ndarray | None = None
     ) -> "Operator":
+        from scipy.linalg import eigh  # NumPy's works in double precision, at half the speed.
+
         if gram is None:
             weighted = np.empty_like(sensing)
             for first in range(0, len(sensing), _ROWS_AT_ONCE):
@@ -39,12 +42,17 @@ class Operator:
                 block = analyse(sensing[rows].reshape(-1, *TILE_SHAPE)) * np.sqrt(spectrum)
                 weighted[rows] = block.reshape(len(block), -1)
             gram = weighted @ weighted.T
-        eigenvalues, eigenvectors = np.linalg.eigh(gram)
+        eigenvalues, eigenvectors = eigh(gram, driver="evd")
         return cls(sensing, spectrum, gram, np.maximum(eigenvalues, 0), eigenvectors.copy())
 
     @property
     def nbytes(self) -> int:
         return self.sensing.nbytes + 2 * self.gram.nbytes
+
+    @cached_property
+    def flat_colours(self) -> np.ndarray:
+        """[m, 3]: what Φ measures of a tile that is 1 in one channel."""
+        return self.measure(np.tile(np.eye(3, dtype=np.float32), TILE**2)).T
 
     def pick(self, rows: np.ndarray) -> "Operator":
         return Operator.build(self.sensing[rows], self.spectrum, self.gram[np.ix_(rows, rows)])
@@ -74,7 +82,7 @@ class Operator:
         """
         inverse = 1 / (self.eigenvalues + self.noise_level(measured)[0])
         weights = self.eigenvectors @ (measured[0] @ self.eigenvectors * inverse)
-        diagonal = np.einsum("ik,ik,k->i", self.eigenvectors, self.eigenvectors, inverse)
+        diagonal = self.eigenvectors**2 @ inverse
         return float(np.sqrt(np.mean((weights / diagonal) ** 2) / self.sensing.shape[1]))
 
 

@@ -3,7 +3,6 @@ import subprocess
 import sys
 
 import numpy as np
-import onnxruntime
 import pytest
 
 from basestation.pictures import Decoder
@@ -13,7 +12,7 @@ from basestation.pictures.latent_search import Objective, search
 from basestation.pictures.model import SHIPPED
 from basestation.pictures.operator_cache import OperatorCache
 from basestation.pictures.quality import psnr, to_bytes, to_signed
-from basestation.runtime import CUDA
+from basestation.runtime import CUDA, onnxruntime
 from node.encoder import Encoder
 from node.errors import SparsefieldError
 from node.packet import parse
@@ -59,6 +58,14 @@ def test_other_sizes_are_tiled(decoder, size):
     picture = bed_picture(size=size)
     flat = psnr(picture, picture.mean(axis=(0, 1)))
     assert psnr(picture, decoder.decode(measured(picture, 10)).picture) > flat + 3
+
+
+def test_tiles_come_out_together_as_each_does_alone(decoder):
+    packets = [parse(packet) for packet in measured(bed_picture(size=(192, 64)), 30)]
+    del packets[len(packets) // 2]
+    together = np.hsplit(decoder.dense.decode(packets, "auto").picture, 3)
+    for index, tile in read_tiles(packets).items():
+        assert np.allclose(together[index], decoder.dense.auto(tile).picture, atol=2e-3)
 
 
 @pytest.mark.parametrize("level", [0, 130, 255])
