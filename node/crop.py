@@ -24,7 +24,7 @@ MAX_NAME_BYTES = 32
 _DARK_BELOW = 25
 _BURNT_LEVEL = 250
 _BURNT_SHARE = 0.35
-_STRIP_PIXELS = 1 << 16
+_STRIP_PIXELS = 1 << 17
 
 
 @dataclasses.dataclass(frozen=True)
@@ -62,9 +62,10 @@ def measure(image: Image.Image, box: Box = WHOLE) -> Reading:
     """`image` is RGB."""
     sums, canopy, burnt, count = np.zeros(3), 0, 0, 0
     for strip in _strips(image, box):
-        red, green, blue = planes = np.array([np.asarray(band) for band in strip.split()])
-        sums += planes.reshape(3, -1).sum(axis=1, dtype=np.uint32)
-        canopy += int(np.count_nonzero(canopy_margin(planes.transpose(1, 2, 0)) > 0))
+        channels = b"".join(strip.tobytes("raw", channel) for channel in "RGB")
+        red, green, blue = planes = np.frombuffer(channels, np.uint8).reshape(3, -1)
+        sums += planes.sum(axis=1, dtype=np.uint32)
+        canopy += int(np.count_nonzero(canopy_margin(planes.T) > 0))
         burnt += int(np.count_nonzero(np.maximum(np.maximum(red, green), blue) >= _BURNT_LEVEL))
         count += red.size
     total = float(sums.sum())

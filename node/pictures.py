@@ -14,6 +14,9 @@ from node.errors import SparsefieldError
 MAX_SOURCE_PIXELS = 80_000_000
 MAX_FILE_BYTES = 500_000_000
 
+# Averaging pixels down to this many times the wanted size is quick, and barely shows in the result.
+_OVERSAMPLING = 8
+
 FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF"]
 _SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff"}
 _SUFFIXES |= {".bmp", ".gif", ".ppm", ".pgm", ".pnm", ".avif"}
@@ -36,13 +39,16 @@ def list_pictures(paths: Iterable[Path]) -> list[Path]:
 
 def load_picture(path: Path, size: tuple[int, int] = (64, 64)) -> np.ndarray:
     """The picture fitted to `size` (width, height), as uint8 [height, width, 3]."""
-    # A JPEG decodes at down to 1/8 scale. Eight times the wanted size leaves the result as it was.
-    return fit_picture(open_picture(path, at_least=8 * max(size)), size)
+    return fit_picture(open_picture(path, at_least=_OVERSAMPLING * max(size)), size)
 
 
 def fit_picture(image: Image.Image, size: tuple[int, int]) -> np.ndarray:
     """Centre crop and Lanczos resize."""
-    return np.asarray(ImageOps.fit(image, size, Image.Resampling.LANCZOS))
+    shape = size[0] / size[1]
+    width, height = min(image.width, image.height * shape), min(image.height, image.width / shape)
+    left, top = (image.width - width) / 2, (image.height - height) / 2
+    box = left, top, min(image.width, left + width), min(image.height, top + height)
+    return np.asarray(image.resize(size, Image.Resampling.LANCZOS, box, _OVERSAMPLING))
 
 
 def open_picture(source: Path, at_least: int | None = None) -> Image.Image:
