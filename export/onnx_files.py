@@ -57,6 +57,8 @@ def write_checked(
     ]
     traced = tf.function(function, input_signature=signature, autograph=False)
     model, _ = tf2onnx.convert.from_function(traced, signature, opset=_OPSET)
+    _fix_crops(model.graph)
+    _drop_unused(model.graph)
     _store_as_half(model.graph)
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(".partial")
@@ -71,6 +73,34 @@ def write_checked(
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _fix_crops(graph: onnx.GraphProto) -> None:
+    """Let each ConvTranspose crop its own output, as "same" padding does at any size.
+
+    Where sizes vary, tf2onnx works the crop out in 40 nodes a layer, and copies the result twice.
+    """
+    makers = {name: node for node in graph.node for name in node.output}
+    for pad in [node for node in graph.node if node.op_type == "Pad"]:
+        crop = makers.get(pad.input[0])
+        layer = makers.get(crop.input[0]) if crop and crop.op_type == "Slice" else None
+        if layer and layer.op_type == "ConvTranspose":
+            settings = {setting.name: setting.ints for setting in layer.attribute}
+            spare = np.subtract(settings["kernel_shape"], settings["strides"])
+            pads = np.append(spare // 2, spare - spare // 2).tolist()
+            layer.attribute.append(onnx.helper.make_attribute("pads", pads))
+            pad.CopyFrom(onnx.helper.make_node("Identity", layer.output, pad.output))
+
+
+def _drop_unused(graph: onnx.GraphProto) -> None:
+    needed = {output.name for output in graph.output}
+    for index, node in reversed(list(enumerate(graph.node))):
+        if needed.isdisjoint(node.output):
+            del graph.node[index]
+        else:
+            needed.update(node.input)
+    for tensor in [tensor for tensor in graph.initializer if tensor.name not in needed]:
+        graph.initializer.remove(tensor)
 
 
 def _store_as_half(graph: onnx.GraphProto) -> None:

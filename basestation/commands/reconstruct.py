@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+from collections.abc import Iterator
 from pathlib import Path
 
 from node.command_line import Commands
@@ -26,9 +27,6 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from tqdm import tqdm
-    from tqdm.contrib.logging import logging_redirect_tqdm
-
     from basestation.pictures import Decoder
     from node.packet_files import find_frames
 
@@ -38,19 +36,29 @@ def run(args: argparse.Namespace) -> None:
     decoder = Decoder(args.model, args.backend, args.device)
     args.out.mkdir(parents=True, exist_ok=True)
     scene, done, unused = None, 0, 0
-    with logging_redirect_tqdm():
-        for number, paths in tqdm(frames.items(), unit="frame", disable=None, leave=False):
-            packets = _read_frame(number, paths)
-            unused += len(paths) - len(packets)
-            if packets:
-                result = decoder.decode(packets, args.method, scene)
-                scene = None if args.stills else result.scene
-                (args.out / f"{number:06d}.png").write_bytes(result.png())
-                done += 1
+    for number in _with_progress(list(frames)):
+        packets = _read_frame(number, frames[number])
+        unused += len(frames[number]) - len(packets)
+        if packets:
+            result = decoder.decode(packets, args.method, scene)
+            scene = None if args.stills else result.scene
+            (args.out / f"{number:06d}.png").write_bytes(result.png())
+            done += 1
     engine = {"onnx": "ONNX Runtime", "tf": "TensorFlow"}[decoder.engine.name]
     print(f"{done} pictures are in {args.out} ({decoder.provider}; latent search in {engine})")
     if unused:
         raise SparsefieldError(f"{unused} packet files could not be used")
+
+
+def _with_progress(numbers: list[int]) -> Iterator[int]:
+    if len(numbers) == 1:  # tqdm takes longer to load than a frame does to decode.
+        yield from numbers
+        return
+    from tqdm import tqdm
+    from tqdm.contrib.logging import logging_redirect_tqdm
+
+    with logging_redirect_tqdm():
+        yield from tqdm(numbers, unit="frame", disable=None, leave=False)
 
 
 def _read_frame(number: int, paths: list[Path]) -> list[bytes]:

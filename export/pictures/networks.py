@@ -88,7 +88,8 @@ class Networks:
         sensing = Sensing(bytes=100, size=(50, 37))
         packets = Encoder(sensing).encode(to_bytes(pictures[0, :37, :50]))
         estimate, _ = observe([parse(packet) for packet in packets], Scene(sensing.size))
-        by_size = {"planes": [0, 1, 2], "freedom": [0, 2, 3], "down": [0, 1], "across": [0, 1]}
+        by_size = {"planes": [1, 2], "freedom": [2, 3], "down": [0, 1], "across": [0, 1]}
+        by_size |= {"context": [], "axes": []}  # Frames come one at a time.
         inputs = estimate.inputs | transforms(sensing.size)
         _write(folder / "shaped_refiner.onnx", self.shaped_refiner.call, inputs, by_size)
 
