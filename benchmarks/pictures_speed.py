@@ -3,6 +3,8 @@
 Run: OPENBLAS_NUM_THREADS=1 python -m benchmarks.pictures_speed
 """
 
+import json
+import math
 import os
 import subprocess
 import tempfile
@@ -10,16 +12,20 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
+from unittest import mock
 
 import numpy as np
 from PIL import Image
 
 from basestation.children import own_program
 from basestation.pictures import Decoder
-from basestation.pictures.latent_search import STEPS, Objective, search
+from basestation.pictures.latent_search import LATENTS, STEPS, Objective, search
 from basestation.pictures.quality import to_signed
+from basestation.runtime import onnxruntime
 from benchmarks.pictures_common import load, options, show, timed
 from node.encoder import Encoder
+from node.pictures import load_picture
 from node.sensing import dense
 from node.settings import Sensing
 
@@ -75,6 +81,60 @@ def save_avif(speed: int, image: Image.Image) -> None:
     image.save(os.devnull, "AVIF", quality=35, speed=speed, max_threads=1)
 
 
+def count_flops(graph: Path, inputs: dict[str, np.ndarray]) -> int:
+    """Two for each multiply-add of a convolution or matrix product, in the graph as it is saved."""
+    settings = onnxruntime.SessionOptions()
+    settings.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    settings.add_session_config_entry("session.disable_prepacking", "1")  # It hides the shapes.
+    with tempfile.TemporaryDirectory() as folder:
+        settings.enable_profiling, settings.profile_file_prefix = True, f"{folder}/run"
+        session = onnxruntime.InferenceSession(graph, settings)
+        session.run(None, inputs)
+        events = json.loads(Path(session.end_profiling()).read_bytes())
+    total = 0
+    for node in (event["args"] for event in events if event["cat"] == "Node"):
+        tensors = node["output_type_shape"][:1] + node["input_type_shape"]
+        result, *given = (shape for tensor in tensors for shape in tensor.values())
+        match node["op_name"]:
+            case "Conv":
+                total += math.prod(result + given[1][1:])
+            case "ConvTranspose":
+                total += math.prod(given[0] + given[1][1:])
+            case "MatMul" | "Gemm":
+                total += math.prod(result) * given[0][-1]
+    return 2 * total
+
+
+def networks(decoder: Decoder, camera: Path) -> None:
+    """Each network, on the inputs that the decoder gives it, beside a large matrix product."""
+    model, square = decoder.model, np.ones((1024, 1024), np.float32)
+    peak = 2 * len(square) ** 3 / median_time(square.__matmul__, [square] * 9) / 1e6
+    show(f"matrix product: {peak:.0f} GFLOP/s", ["MFLOP", "ms", "GFLOP/s", "share of that"])
+
+    def given(network: str, **sensing: Any) -> dict[str, Any]:
+        settings = Sensing(**sensing)
+        packets = Encoder(settings).encode(load_picture(min(camera.iterdir()), settings.size))
+        with mock.patch.object(model, "run", wraps=model.run) as run:
+            decoder.decode(packets)
+        return dict(call.args for call in run.call_args_list)[network]
+
+    tile, latent = given("dense_refiner", ratio=20), np.ones((1, LATENTS))
+    step = vars(Objective.published(tile["sensing"], tile["measured"][0])) | {"rate": 0.1}
+    for network, case, inputs in (
+        ("shaped_refiner", "64×64", given("shaped_refiner")),
+        ("shaped_refiner", "640×480", given("shaped_refiner", size=(640, 480))),
+        ("dense_refiner", "ratio 20", tile),
+        ("dense_refiner", "16 tiles", given("dense_refiner", ratio=20, size=(256, 256))),
+        ("encoder", "1 tile", {"picture": tile["prior"]}),
+        ("generator", "1 tile", {"latent": latent}),
+        ("search_step", "ratio 20", step | dict.fromkeys(("latent", "mean", "square"), latent)),
+    ):
+        floats = {name: np.asarray(value, np.float32) for name, value in inputs.items()}
+        work = count_flops(model.folder / f"{network}.onnx", floats) / 1e6
+        spent = median_time(partial(model.run, network), [floats] * (3 if work > 1000 else 20))
+        show(f"{network}, {case}", [round(work), spent, work / spent, work / spent / peak])
+
+
 def commands(camera: Path) -> None:
     show("from a cold start", ["processor seconds", "wall seconds"])
     for source, count in ((min(camera.iterdir()), "1 picture"), (camera, "150 pictures")):
@@ -85,7 +145,7 @@ def commands(camera: Path) -> None:
             ):
                 before, started = sum(os.times()[2:4]), time.monotonic()
                 line = own_program(program, *arguments, "--out", out)
-                subprocess.run(line, check=True, capture_output=True)
+                subprocess.run(list(map(str, line)), check=True, capture_output=True)
                 spent = sum(os.times()[2:4]) - before, time.monotonic() - started
                 show(f"`{arguments[0]}`, {count}", spent)
 
@@ -95,6 +155,7 @@ def main() -> None:
     camera = data / "timelapse/check/growlab1"
     algorithm_1 = beside_tensorflow(decoder, load(data / "check/seedlings")[:20])
     shaped(decoder, camera, algorithm_1)
+    networks(decoder, camera)
     commands(camera)
 
 
