@@ -20,7 +20,7 @@ def dump_store(
     counts = dict.fromkeys((name for _, name, _ in chosen), 0)
     for node_id, name, code in chosen:
         (out / name).mkdir(exist_ok=True)
-        counts[name] += KINDS[code].dump(db, node_id, out / name, None)
+        counts[name] += KINDS[code].dump(db, node_id, out / name)
     if any(code == PICTURE for _, _, code in chosen):
         for name, table in (("crop.csv", frames_csv), ("crop-daily.csv", daily_csv)):
             with (out / name).open("w", newline="", encoding="utf-8") as file:

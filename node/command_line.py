@@ -17,16 +17,18 @@ Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 _TRAINING_EXTRAS = {"tensorflow": "cpu,tf", "keras": "cpu,tf"}
 
 
-def run(program: str, summary: str, package: ModuleType, argv: Sequence[str] | None) -> int:
-    """Run one of the commands in `package`, and return the exit status.
-
-    Each module there has `add_parser(commands)`, which sets a default `run(args) -> int | None`.
-    """
+def make_parser(program: str, summary: str, package: ModuleType) -> argparse.ArgumentParser:
+    """Each module has `add_parser(commands)`, which sets a default `run(args) -> int | None`."""
     parser = argparse.ArgumentParser(prog=program, description=summary)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in pkgutil.iter_modules(package.__path__):
         importlib.import_module(f"{package.__name__}.{module.name}").add_parser(commands)
-    args = parser.parse_args(argv)
+    return parser
+
+
+def run(program: str, summary: str, package: ModuleType, argv: Sequence[str] | None) -> int:
+    """Run one of the commands in `package`, and return the exit status."""
+    args = make_parser(program, summary, package).parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="%(levelname)s: %(message)s")
@@ -48,4 +50,4 @@ def _install_line(program: str, missing: str | None) -> str:
     extras = (
         "cpu,train" if program.endswith("export") else _TRAINING_EXTRAS.get(missing or "", "cpu")
     )
-    return f'In a clone of sparsefield, run: pip install ".[{extras}]"'
+    return f'Install sparsefield again with its extras; in a clone: pip install ".[{extras}]"'

@@ -33,8 +33,7 @@ ca = '''
 _NODE_HEAD = 'id = "{name}"\nstate = "/var/lib/sparsefield-node"\n'
 _NODE_TAIL = """
 [camera]
-path = "/var/lib/sparsefield-camera"
-every = 0
+source = "rpicam"
 """
 _STATION_HEAD = 'data = "/var/lib/sparsefield"\n'
 

@@ -1,4 +1,4 @@
-"""The station's end of the MQTT protocol in docs/mqtt.md."""
+"""The station's end of the MQTT protocol in docs/protocol.md."""
 
 import collections
 import time

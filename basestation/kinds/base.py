@@ -60,7 +60,7 @@ class Kind:
     """Raises `PacketError` for a packet that is to be set aside."""
     solver: Callable[[], Solver]
     """Called once in each worker."""
-    dump: Callable[[Connection, int, Path, Any], int]
+    dump: Callable[[Connection, int, Path], int]
     """Writes a node's results into a folder, and returns how many."""
     latest_png: Callable[[Connection, int], bytes | None]
     batch: int = 16

@@ -41,10 +41,9 @@ class Calibration:
 @router.get("/tomogram")
 def tomogram(node: str, node_id: NodeId, db: Store, config: Settings) -> Tomogram:
     """The newest: relative permittivity, row 0 at the top, null outside the sensor."""
-    from basestation.kinds.capacitance.tomograms import permittivity_of
+    from basestation.kinds.capacitance.tomograms import latest, permittivity_of
 
-    query = "SELECT * FROM tomograms WHERE node_id = ? ORDER BY second DESC LIMIT 1"
-    if (row := db.execute(query, (node_id,)).fetchone()) is None:
+    if (row := latest(db, node_id)) is None:
         raise HTTPException(404, "this node has no tomogram yet")
     settings = config.settings_for(node, KIND)
     electrodes = settings.sensor and settings.load_sensor().geometry.electrodes

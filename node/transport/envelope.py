@@ -1,4 +1,4 @@
-"""The envelope around a frame's packets, and the station's confirmation. See docs/mqtt.md."""
+"""The envelope around a frame's packets, and the station's confirmation. See docs/protocol.md."""
 
 import dataclasses
 import struct

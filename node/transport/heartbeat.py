@@ -1,4 +1,4 @@
-"""A node's report on itself. See docs/mqtt.md."""
+"""A node's report on itself. See docs/protocol.md."""
 
 import dataclasses
 import json

@@ -1,4 +1,4 @@
-"""Node names and MQTT topics. docs/mqtt.md defines them."""
+"""Node names and MQTT topics. docs/protocol.md defines them."""
 
 import re
 

@@ -23,6 +23,7 @@ from node.radio.tags import Tag
 from node.settings import Sensing
 from node.toml_settings import build
 from node.transport.heartbeat import Heartbeat
+from tests.examples import blocks
 from tests.lorawan.messages import EUI, chirpstack, things_stack
 
 PAGE = (Path(__file__).parents[2] / "docs" / "lorawan.md").read_text()
@@ -36,7 +37,7 @@ def test_a_tag_keeps_the_age_to_a_part_in_250(epoch, lap, age, guessed):
 
 
 def test_the_pages_examples_of_bytes_hold():
-    tag, heartbeat, names = map(bytes.fromhex, re.findall(r"```hex\n(.*?)```", PAGE, re.S))
+    tag, heartbeat, names = map(bytes.fromhex, blocks("protocol.md", "hex", "LoRaWAN"))
     assert tag == Tag(0x0123456789ABCDEF, 300 // 256, 1000, False).to_bytes()
     beat = Heartbeat(failures=2, thinned=67, spool_frames=0, disk_free=9_000_000_000)
     assert heartbeat == write_heartbeat(beat, 222) and read_heartbeat(heartbeat) == beat

@@ -1,6 +1,4 @@
-import re
 import zlib
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -9,6 +7,7 @@ from hypothesis import strategies as st
 from node.errors import PacketError
 from node.transport.envelope import Envelope, Receipt, read_confirmation, write_confirmation
 from node.transport.heartbeat import Heartbeat
+from tests.examples import blocks
 
 envelopes = st.builds(
     Envelope,
@@ -57,8 +56,8 @@ def test_limits_are_named(packets, cause):
 
 
 def test_the_manuals_examples_are_right():
-    page = (Path(__file__).parents[2] / "docs" / "mqtt.md").read_text()
-    frame, confirmation = map(bytes.fromhex, re.findall(r"```hex\n(.*?)```", page, re.DOTALL))
+    hexes = (blocks("protocol.md", "hex", name)[0] for name in ("Envelope", "Confirmation"))
+    frame, confirmation = map(bytes.fromhex, hexes)
     packets = [b"\xaa\xbb\xcc"]
     assert Envelope.from_bytes(frame) == Envelope(
         1, 0x0123456789ABCDEF, 5, packets, 1_800_000_000.0, 2.5, synced=True, back=1
@@ -73,7 +72,7 @@ def test_a_heartbeat_may_lack_fields_and_have_new_ones():
 @pytest.mark.parametrize(
     "data",
     [b"", b"[]", b"\xff", b"[" * 2000, b'{"voltage": NaN}', b'{"thinned": "3"}',
-     b'{"failures": 1' + b"0" * 400 + b"}", b'{"version": "\\u001b[2J"}', b"{}" + b" " * 3000],
+     b'{"failures": 1' + b"0" * 400 + b"}", b'{"version": "\\u001b[2J"}', b"{}" + b" " * 20_000],
 )  # fmt: skip
 def test_what_is_not_a_heartbeat_is_refused(data):
     with pytest.raises(PacketError):

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from node.encoder import Encoder
+from node.packets.trailer import CropReport
 from node.sensing import bands, dense, seeded
 from node.settings import Sensing
 from tests.node import second_encoder
@@ -16,6 +18,8 @@ VECTORS = [
     (json.loads(plan), [bytes.fromhex(line) for line in packets.split()])
     for plan, packets in re.findall(r"```vector\n(.*)\n([^`]*)```", PAGE)
 ]
+TRAILERS = re.search(r"```trailer\n([^`]*)```", PAGE)[1].split()
+REGIONS = {"a": (0, 0, 0.5, 0.5), "b": (0.25, 0.5, 0.75, 0.5)}
 SETTINGS = [
     Sensing(ratio=400),
     Sensing(ratio=300, seed=7, packet=30),
@@ -37,6 +41,13 @@ def test_the_node_makes_the_documented_packets(sensing, vector):
 def test_an_encoder_written_from_the_page_makes_them_too(plan, packets):
     encode = second_encoder.dense if "seed" in plan else second_encoder.shaped
     assert encode(pattern().tolist(), **plan) == packets
+
+
+def test_the_node_makes_the_documented_trailers():
+    picture = pattern()[..., [0, 2, 1]].copy()
+    for regions, line in zip(({}, REGIONS), TRAILERS, strict=True):
+        report = CropReport.of(Image.fromarray(picture), regions, (64, 64))
+        assert Encoder(SETTINGS[0]).encode(picture, 0, report) == [bytes.fromhex(line)]
 
 
 def test_the_documented_building_blocks_are_the_nodes():

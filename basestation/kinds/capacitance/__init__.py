@@ -21,7 +21,7 @@ def _solver() -> Solver:
     return CapacitanceSolver()
 
 
-def _dump(db: Connection, node_id: int, folder: Path, settings: CapacitanceSettings) -> int:
+def _dump(db: Connection, node_id: int, folder: Path) -> int:
     from basestation.kinds.capacitance.dump import dump
 
     return dump(db, node_id, folder)

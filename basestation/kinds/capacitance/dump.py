@@ -15,15 +15,15 @@ from basestation.ect.outputs import SUMMARY_COLUMNS, number, pair_names, summary
 from basestation.ect.times import utc
 from basestation.kinds.capacitance.calibrations import list_calibrations
 from basestation.kinds.capacitance.results import StoredBatch, read_batches
-from basestation.kinds.capacitance.tomograms import permittivity_of, png_of
+from basestation.kinds.capacitance.tomograms import latest, permittivity_of, png_of
+from basestation.store.database import snapshot
 from node.capacitance.pairs import MAX_ELECTRODES, usual_order
 
 
 def dump(db: Connection, node_id: int, folder: Path) -> int:
     """Returns the number of tomograms."""
     (node,) = db.execute("SELECT name FROM nodes WHERE id = ?", (node_id,)).fetchone()
-    db.execute("BEGIN")  # One view of the store, while the station goes on writing.
-    with db:
+    with snapshot(db):
         _write_readings(db, node_id, folder)
         with _table(folder / "calibrations.csv") as table:
             table.writerow(
@@ -76,7 +76,7 @@ def _summary_lines(stored: StoredBatch, times: list[str]) -> Iterator[list[objec
 def _write_tomograms(db: Connection, node_id: int, folder: Path) -> int:
     """tomograms.npy holds those on the newest one's grid, in the order of tomograms.csv."""
     rows = "FROM tomograms WHERE node_id = ?1"
-    newest = db.execute(f"SELECT * {rows} ORDER BY second DESC LIMIT 1", (node_id,)).fetchone()
+    newest = latest(db, node_id)
     if newest is None:
         return 0
     alike = f"SELECT count(*) {rows} AND length(permittivity) = ?2"

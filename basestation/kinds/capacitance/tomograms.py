@@ -41,7 +41,10 @@ def png_of(row: Row) -> bytes:
     return file.getvalue()
 
 
-def latest_png(db: Connection, node_id: int) -> bytes | None:
+def latest(db: Connection, node_id: int) -> Row | None:
     query = "SELECT * FROM tomograms WHERE node_id = ? ORDER BY second DESC LIMIT 1"
-    row = db.execute(query, (node_id,)).fetchone()
-    return png_of(row) if row else None
+    return db.execute(query, (node_id,)).fetchone()
+
+
+def latest_png(db: Connection, node_id: int) -> bytes | None:
+    return png_of(row) if (row := latest(db, node_id)) else None

@@ -88,7 +88,7 @@ def files(db: Connection, node_id: int) -> Iterator[tuple[str, bytes]]:
     yield "pictures.csv", text.getvalue().encode()
 
 
-def dump(db: Connection, node_id: int, folder: Path, _: object) -> int:
+def dump(db: Connection, node_id: int, folder: Path) -> int:
     count = 0
     for name, content in files(db, node_id):
         (folder / name).write_bytes(content)
