@@ -31,19 +31,16 @@ class History:
         reach = max(int(frame.place.max(initial=0)) for frame in observations) + 1
         count = max(_ALWAYS_COMPARED, int(bands.edges.searchsorted(reach)))
         shape = len(observations), 3, bands.edges[count]
-        history = cls(
-            bands,
-            np.zeros(shape, np.float32),
-            np.zeros(shape, np.float32),
-            np.stack([frame.variances[:, :count] for frame in observations]),
-        )
-        axes = observations[-1].axes
+        # As one block, the allocator keeps it between frames and spares a thousand page faults.
+        values, noise = np.zeros((2, *shape), np.float32)
+        variances = np.stack([frame.variances[:, :count] for frame in observations])
+        history = cls(bands, values, noise, variances)
         for index, frame in enumerate(observations):
             cells = frame.plane * np.intp(shape[2]) + frame.place
-            history.values[index].put(cells, frame.value)
-            history.noise[index].put(cells, frame.noise)
-            if frame.axes != axes:
-                history._turn(index, frame.place, axes.matrix() @ frame.axes.matrix().T)
+            values[index].put(cells, frame.value)
+            noise[index].put(cells, frame.noise)
+        if other := [i for i, one in enumerate(observations) if one.axes != observations[-1].axes]:
+            history._turn(observations, other)
         return history
 
     def pick(self, frames: np.ndarray) -> "History":
@@ -74,11 +71,16 @@ class History:
         roots /= np.linalg.norm(roots, axis=1, keepdims=True)
         return roots @ roots.T, np.sqrt(energy.diagonal() / np.maximum(seen.sum(axis=1), 1))
 
-    def _turn(self, frame: int, places: np.ndarray, turn: np.ndarray) -> None:
-        from basestation.pictures.turning import MOSTLY, turn_planes
+    def _turn(self, observations: Sequence[Observation], frames: list[int]) -> None:
+        from basestation.pictures.turning import MOSTLY, turn_planes  # Stills need no Numba.
 
-        variances = np.fmax(self.variances[frame], 0)
-        unmeasured = self.bands.spread(variances)
-        turn_planes(turn, places, self.values[frame], self.noise[frame], unmeasured)
-        described = turn**2 @ (variances > 0) > MOSTLY
-        self.variances[frame] = np.where(described, turn**2 @ variances, np.nan)
+        own = np.array([observations[frame].axes.matrix() for frame in frames])
+        turns, variances = (
+            observations[-1].axes.matrix() @ own.mT,
+            np.fmax(self.variances[frames], 0),
+        )
+        for frame, turn, prior in zip(frames, turns, variances, strict=True):
+            series = self.values[frame], self.noise[frame]
+            turn_planes(turn, observations[frame].place, self.bands.edges, prior, *series)
+        described = turns**2 @ (variances > 0) > MOSTLY
+        self.variances[frames] = np.where(described, turns**2 @ variances, np.nan)
