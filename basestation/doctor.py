@@ -112,7 +112,7 @@ class _Trial:
         return finding
 
     def on_cuda(self) -> str:
-        import onnxruntime
+        from basestation.runtime import onnxruntime
 
         if CUDA not in onnxruntime.get_available_providers():
             raise _NotHereError("the gpu extra is not installed")

@@ -2,37 +2,26 @@
 
 import dataclasses
 import datetime
-import json
 import time
 from sqlite3 import Connection
 
 from basestation.alerts.ledger import open_entries
 from basestation.alerts.trouble import Trouble
 from basestation.crop.regions import whole_ids
-from basestation.crop.schema import flag_names
 from basestation.kinds import KINDS
 from basestation.kinds.capacitance.curves import State, latest_state
 from basestation.kinds.pictures import table
+from basestation.kinds.pictures.facts import PictureFacts, picture_facts
 from basestation.store import traffic
 from basestation.store.frames import nodes_and_kinds
 from basestation.store.overview import NodeOverview, overview
 from basestation.trial import Trial
+from node.airtime import DAY
 from node.crop import excess_green
 
-_DAY = 86400
 _LATEST_READING = """
     SELECT captured, cover, gcc, brightness FROM readings
     WHERE region_id = ? AND captured > ? AND NOT flags ORDER BY captured DESC LIMIT 1"""
-
-
-@dataclasses.dataclass(frozen=True)
-class PictureFacts:
-    frame: int
-    captured: float
-    error: float
-    """Expected: root mean square, in grey levels."""
-    model: str
-    flags: list[str]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -69,7 +58,7 @@ def glances(db: Connection, trial: Trial, name: str | None = None) -> list[Glanc
     kinds = {id_: KINDS[kind].name for id_, _, kind in nodes_and_kinds(db)}
     found = []
     for node in overview(db, name):
-        day, latest = traffic.since(db, node.id, now - _DAY), table.latest(db, node.id)
+        day, latest = traffic.since(db, node.id, now - DAY), table.latest(db, node.id)
         picture = next(iter(picture_facts(db, node.id, [latest["id"]])), None) if latest else None
         found.append(
             Glance(
@@ -81,24 +70,11 @@ def glances(db: Connection, trial: Trial, name: str | None = None) -> list[Glanc
                 airtime=day.airtime,
                 alerts=_by_kind([entry.trouble for entry in entries.get(node.id, [])]),
                 picture=picture,
-                crop=_crop_now(db, node.id, picture.captured - 2 * _DAY) if picture else None,
+                crop=_crop_now(db, node.id, picture.captured - 2 * DAY) if picture else None,
                 sensor=latest_state(db, node.id),
             )
         )
     return found
-
-
-def picture_facts(db: Connection, node_id: int, frames: list[int]) -> list[PictureFacts]:
-    rows = db.execute(
-        """SELECT p.frame_id, captured, error, model, flags FROM json_each(?)
-        CROSS JOIN pictures p ON p.frame_id = value CROSS JOIN readings r ON r.frame_id = value
-        WHERE +region_id IN (SELECT value FROM json_each(?))""",
-        (json.dumps(frames), json.dumps(whole_ids(db, node_id))),
-    )
-    return [
-        PictureFacts(frame, captured, error, model, flag_names(flags))
-        for frame, captured, error, model, flags in rows
-    ]
 
 
 def _by_kind(troubles: list[Trouble]) -> dict[str, str]:

@@ -3,15 +3,10 @@
 Run: OPENBLAS_NUM_THREADS=1 python -m benchmarks.ect_speed
 """
 
-import resource
-import subprocess
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 
-from basestation.children import own_program
 from basestation.ect import scenes
 from basestation.ect.forward import calibration_readings, sensitivity_matrix
 from basestation.ect.outputs import write_readings
@@ -53,17 +48,6 @@ def microseconds(function, *arguments):
     return 1e6 * np.median(times[1:])
 
 
-def command_seconds(frames):
-    with tempfile.TemporaryDirectory() as name:
-        write_files(Path(name), frames)
-        line = "ect reconstruct readings.csv --sensor square12 --empty empty.csv --full full.csv"
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        command = own_program("basestation", *line.split(), "--out", "out.npy")
-        subprocess.run(list(map(str, command)), cwd=name, check=True, capture_output=True)
-        used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return f"{sum(used[:2]) - before:.1f} s, {used.ru_maxrss / 1000:.0f} MB"
-
-
 def main():
     empty, full = calibration_readings(SENSOR)
     readings = (moving_readings(128) - empty) / (full - empty)
@@ -81,8 +65,6 @@ def main():
             microseconds(solve, readings[15:16], readings[:15]),
         )
         print_row(method, *(f"{each:.0f} ({baseline / each:.0f}×)" for each in times))
-    for frames in (6000, 60_000):
-        print(f"ect reconstruct, {frames} frames of CSV: {command_seconds(frames)}")
 
 
 if __name__ == "__main__":

@@ -8,10 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from benchmarks.tables import show
 from node.pictures import list_pictures, load_picture
-
-__all__ = ["load", "options", "show", "spread", "timed"]
 
 Result = TypeVar("Result")
 

@@ -12,8 +12,9 @@ from skimage.metrics import structural_similarity
 from basestation.pictures import Decoder
 from basestation.pictures.dense import DenseDecoder, Tile, read_tiles
 from basestation.pictures.quality import Estimate, psnr, to_bytes
-from benchmarks.pictures_common import load, options, show, spread, timed
+from benchmarks.pictures_common import load, options, spread, timed
 from benchmarks.pictures_dense_peers import Peers, Solver
+from benchmarks.tables import show
 from node.packet import parse
 from node.packets import dense
 

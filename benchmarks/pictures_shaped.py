@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from basestation.pictures import Decoder
 from basestation.pictures.link import over_link
 from benchmarks import pictures_codecs as codecs
-from benchmarks.pictures_common import load, options, show, spread
+from benchmarks.pictures_common import load, options, spread
+from benchmarks.tables import show
 from node.settings import Sensing
 
 BUDGETS = (51, 115, 222, 444, 1110)

@@ -6,9 +6,7 @@ Run: OPENBLAS_NUM_THREADS=1 python -m benchmarks.pictures_speed
 import json
 import math
 import os
-import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -18,12 +16,12 @@ from unittest import mock
 import numpy as np
 from PIL import Image
 
-from basestation.children import own_program
 from basestation.pictures import Decoder
 from basestation.pictures.latent_search import LATENTS, STEPS, Objective, search
 from basestation.pictures.quality import to_signed
 from basestation.runtime import onnxruntime
-from benchmarks.pictures_common import load, options, show, timed
+from benchmarks.pictures_common import load, options, timed
+from benchmarks.tables import show
 from node.encoder import Encoder
 from node.pictures import load_picture
 from node.sensing import dense
@@ -135,28 +133,12 @@ def networks(decoder: Decoder, camera: Path) -> None:
         show(f"{network}, {case}", [round(work), spent, work / spent, work / spent / peak])
 
 
-def commands(camera: Path) -> None:
-    show("from a cold start", ["processor seconds", "wall seconds"])
-    for source, count in ((min(camera.iterdir()), "1 picture"), (camera, "150 pictures")):
-        with tempfile.TemporaryDirectory() as out:
-            for program, *arguments in (
-                ("node", "measure", source, "--bytes", "222"),
-                ("basestation", "reconstruct", out),
-            ):
-                before, started = sum(os.times()[2:4]), time.monotonic()
-                line = own_program(program, *arguments, "--out", out)
-                subprocess.run(list(map(str, line)), check=True, capture_output=True)
-                spent = sum(os.times()[2:4]) - before, time.monotonic() - started
-                show(f"`{arguments[0]}`, {count}", spent)
-
-
 def main() -> None:
     data, decoder = options(__doc__).parse_args().data, Decoder()
     camera = data / "timelapse/check/growlab1"
     algorithm_1 = beside_tensorflow(decoder, load(data / "check/seedlings")[:20])
     shaped(decoder, camera, algorithm_1)
     networks(decoder, camera)
-    commands(camera)
 
 
 if __name__ == "__main__":

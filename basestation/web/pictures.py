@@ -8,8 +8,8 @@ from fastapi import APIRouter, HTTPException, Path, Response
 from basestation.crop.curves import read_curve, thinned
 from basestation.crop.regions import whole_ids
 from basestation.crop.schema import Flag
-from basestation.glance import PictureFacts, picture_facts
 from basestation.kinds.pictures import table
+from basestation.kinds.pictures.facts import PictureFacts, picture_facts
 from basestation.web.dependencies import Count, NodeId, Span, Store
 from basestation.web.downloads import download, zipped
 from basestation.web.nodes import PNG

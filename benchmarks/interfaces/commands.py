@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from basestation.data_folder import open_store
 from basestation.local_station import LocalStation, node_line, wait_for
 from benchmarks.interfaces.inputs import Inputs
 from benchmarks.tables import heading, show
@@ -27,9 +28,11 @@ for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
 """
 _IMPORTS = {
     "NumPy": "import numpy",
-    "picture libraries": "import numpy, onnxruntime, PIL.Image",
-    "tomogram libraries": "import numpy, onnxruntime, numba, scipy.linalg, PIL.Image",
+    "its libraries": "import basestation.runtime, PIL.Image, tqdm",
+    "those and SciPy": "import basestation.runtime, PIL.Image, tqdm, scipy.linalg",
+    "those and Numba": "import basestation.runtime, PIL.Image, tqdm, scipy.linalg, numba",
 }
+_SENSING = (("--bytes", 222, "its libraries"), ("--ratio", 20, "those and SciPy"))
 
 
 class Cost(NamedTuple):
@@ -72,16 +75,19 @@ def run(inputs: Inputs) -> None:
 
 def _pictures(inputs: Inputs) -> None:
     for count in inputs.sizes(1, 30, 300):
-        for option, value in (("--bytes", 222), ("--ratio", 20)):
+        for option, value, libraries in _SENSING:
             photos, out, case = inputs.photos(count), inputs.new_folder(), f"{option} {value}"
             repeats = 3 if count == 1 else 1
             line = ("sparsefield-node", "measure", photos, "--out", out, option, value)
             timed(f"`measure {case}`, {count}", *line, peer=("AVIF", _AVIF, photos))
-            first = importing("picture libraries") if count == 1 else None
+            first = importing(libraries) if count == 1 else None
             line = ("sparsefield", "reconstruct", out, "--out", out)
             timed("`reconstruct` of those", *line, peer=first, repeats=repeats)
     for megapixels in inputs.sizes(1.2, 12):
         photo = inputs.large_photo(megapixels)
+        line = ("measure", photo, "--out", inputs.new_folder())
+        peer = ("AVIF", _AVIF, photo.parent)
+        timed(f"`measure`, {megapixels} megapixels", "sparsefield-node", *line, peer=peer)
         line = ("preview", "--camera", photo, "--out", photo.with_name("preview.jpg"))
         timed(f"`preview`, {megapixels} megapixels", "sparsefield-node", *line)
     line = ("plan", inputs.photos(30), "--region", "EU868", "--out", inputs.new_folder())
@@ -94,7 +100,7 @@ def _tomograms(inputs: Inputs) -> None:
         folder = inputs.recording(count)
         line = ["ect", "reconstruct", folder / "readings.csv", "--sensor", "square12"]
         line += [f"--{state}={folder}/{state}.csv" for state in ("empty", "full")]
-        first = importing("tomogram libraries") if count == 1 else None
+        first = importing("those and Numba") if count == 1 else None
         line += ["--out", folder / "out.npy"]
         repeats = 3 if count == 1 else 1
         timed(f"`ect reconstruct`, {count:,}", "sparsefield", *line, peer=first, repeats=repeats)
@@ -106,6 +112,9 @@ def _data_folder(inputs: Inputs, count: int) -> None:
         camera = ("--camera", inputs.photos(count), "--bytes", 222, "--once")
         cost(*node_line(station.broker, "bed", work / "node", *camera), repeats=1)
         wait_for(lambda: not station.count("frames WHERE state = 0"), "the pictures", 600)
+    with open_store(empty := inputs.new_folder(), create=True):
+        line = ("sparsefield", "import", work / "node", "--data", empty)
+        timed(f"`import`, {count}, all lost", *line, repeats=1)
     for name, *options in (
         ("status",),
         ("dump", "--out", work / "dump"),

@@ -8,7 +8,6 @@ import numpy as np
 from PIL import Image
 
 from basestation.demo.bed import Bed
-from benchmarks.ect_speed import write_files
 
 _START = datetime.datetime(2026, 5, 1)
 
@@ -46,5 +45,7 @@ class Inputs:
 
     def _recording(self, frames: int) -> Path:
         """readings.csv, empty.csv and full.csv of the square12 sensor."""
+        from benchmarks.ect_speed import write_files
+
         write_files(folder := self.new_folder(), frames)
         return folder

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from benchmarks.interfaces.inputs import Inputs
 from benchmarks.tables import heading, show
 from node.encoder import Encoder
 from node.pictures import list_pictures, load_picture, open_picture
@@ -82,7 +81,7 @@ def tomograms(count: int):
     return ours, peak, "Landweber", theirs
 
 
-def run(inputs: Inputs) -> None:
+def run(inputs) -> None:
     heading("Python, for one frame", ["processor ms", "peak MB", "beside", "ours / theirs"])
     shaped = inputs.sizes(Sensing(bytes=222), Sensing(bytes=2220, size=(200, 200)))
     dense = inputs.sizes(Sensing(ratio=20), Sensing(ratio=20, size=(192, 192)))

@@ -1,0 +1,31 @@
+"""What is known of a picture, short of its pixels."""
+
+import dataclasses
+import json
+from sqlite3 import Connection
+
+from basestation.crop.regions import whole_ids
+from basestation.crop.schema import flag_names
+
+
+@dataclasses.dataclass(frozen=True)
+class PictureFacts:
+    frame: int
+    captured: float
+    error: float
+    """Expected: root mean square, in grey levels."""
+    model: str
+    flags: list[str]
+
+
+def picture_facts(db: Connection, node_id: int, frames: list[int]) -> list[PictureFacts]:
+    rows = db.execute(
+        """SELECT p.frame_id, captured, error, model, flags FROM json_each(?)
+        CROSS JOIN pictures p ON p.frame_id = value CROSS JOIN readings r ON r.frame_id = value
+        WHERE +region_id IN (SELECT value FROM json_each(?))""",
+        (json.dumps(frames), json.dumps(whole_ids(db, node_id))),
+    )
+    return [
+        PictureFacts(frame, captured, error, model, flag_names(flags))
+        for frame, captured, error, model, flags in rows
+    ]
