@@ -4,6 +4,8 @@ Bits are strings of 0 and 1, and pictures are lists of rows of pixels.
 """
 
 import math
+import struct
+import zlib
 from functools import cache, reduce
 from statistics import NormalDist
 
@@ -35,12 +37,20 @@ def header(kind, counter, count, index):
     return u(1, 3) + u(kind, 1) + u(0, 3) + u(counter, 8) + position
 
 
-def finish(bits):
-    bits += "0" * (-len(bits) % 8)
+def bits_of(data):
+    return "".join(u(byte, 8) for byte in data)
+
+
+def crc16(bits):
     crc = 0xFFFF
     for bit in bits:
         crc = (crc << 1 & 0xFFFF) ^ (0x1021 if crc >> 15 != int(bit) else 0)
-    return int(bits + u(crc >> 8, 8), 2).to_bytes(len(bits) // 8 + 1)
+    return crc
+
+
+def finish(bits):
+    bits += "0" * (-len(bits) % 8)
+    return int(bits + u(crc16(bits) >> 8, 8), 2).to_bytes(len(bits) // 8 + 1)
 
 
 def word(seed, i):
@@ -211,3 +221,46 @@ def shaped(picture, counter, count, length, schedule, parity, axes, knots):
         body = shards[index] + quantise(stream).ljust(plain, "0")
         packets.append(finish(header(1, counter, count, index) + plan + body))
     return packets
+
+
+def span(start, length):
+    first = min(int(64 * start + 0.5), 63)
+    return slice(first, max(first + 1, int(64 * (start + length) + 0.5)))
+
+
+def reading(picture, box=(0, 0, 1, 1)):
+    left, top, width, height = box
+    pixels = [pixel for row in picture[span(top, height)] for pixel in row[span(left, width)]]
+    canopy = sum(20 * max(r, b) < 19 * g and 2 * g - r - b > 20 for r, g, b in pixels)
+    burnt = sum(max(pixel) >= 250 for pixel in pixels)
+    green, total = sum(pixel[1] for pixel in pixels), sum(map(sum, pixels))
+    return (
+        u(round(511 * canopy / len(pixels)), 9)
+        + u(round(4095 * green / total) if total else 0, 12)
+        + u(round(1023 * total / (3 * len(pixels)) / 255), 10)
+        + u(burnt > 0.35 * len(pixels), 1)
+    )
+
+
+def with_readings(packets, picture, counter, regions, k):
+    """A frame's packets of format 1 -> format 2, with k of the named boxes in each."""
+    boxes, m = list(regions.values()), len(regions)
+    roster = u(crc16(bits_of("\n".join(regions).encode())), 16) + u(k, 8) if m else ""
+    longer = []
+    for index, packet in enumerate(packets):
+        first = (counter * len(packets) + index) * k
+        turn = "".join(reading(picture, boxes[(first + j) % m]) for j in range(k))
+        trailer = reading(picture) + turn + roster + u(1, 1) + u(m, 7)
+        longer.append(finish(u(2, 3) + bits_of(packet[:-1])[3:] + trailer))
+    return longer
+
+
+def envelope(packets, epoch, sequence, back, clock, age, flags, part=0):
+    body = struct.pack(">BBBHqqIqq", 1, 1, flags, part, epoch, sequence, back, clock, age)
+    body += b"".join(struct.pack(">H", len(packet)) + packet for packet in packets)
+    return body + struct.pack(">I", zlib.crc32(body))
+
+
+def confirmed(message):
+    """The (epoch, sequence, part) of each entry of a confirmation."""
+    return list(struct.iter_unpack(">qqH", message[1:]))

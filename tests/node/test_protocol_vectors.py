@@ -14,12 +14,18 @@ from tests.node import second_encoder
 from tests.scenes import pattern
 
 PAGE = (Path(__file__).parents[2] / "docs" / "protocol.md").read_text(encoding="utf-8")
-VECTORS = [
-    (json.loads(plan), [bytes.fromhex(line) for line in packets.split()])
-    for plan, packets in re.findall(r"```vector\n(.*)\n([^`]*)```", PAGE)
-]
-TRAILERS = re.search(r"```trailer\n([^`]*)```", PAGE)[1].split()
-REGIONS = {"a": (0, 0, 0.5, 0.5), "b": (0.25, 0.5, 0.75, 0.5)}
+
+
+def vectors(language):
+    return [
+        (json.loads(plan), [bytes.fromhex(line) for line in packets.split()])
+        for plan, packets in re.findall(rf"```{language}\n(.*)\n([^`]*)```", PAGE)
+    ]
+
+
+VECTORS = vectors("vector")
+TRAILERS = vectors("trailer")
+GREEN = pattern()[..., [0, 2, 1]].copy()
 SETTINGS = [
     Sensing(ratio=400),
     Sensing(ratio=300, seed=7, packet=30),
@@ -27,6 +33,12 @@ SETTINGS = [
     Sensing(bytes=51),
     Sensing(bytes=144, packet=48, expect_loss=0.2),
 ]
+TRAILER_SETTINGS = [Sensing(ratio=400), Sensing(ratio=400), Sensing(bytes=160, packet=80)]
+
+
+def from_the_page(picture, **plan):
+    encode = second_encoder.dense if "seed" in plan else second_encoder.shaped
+    return encode(picture.tolist(), **plan)
 
 
 @pytest.mark.parametrize(("sensing", "vector"), list(zip(SETTINGS, VECTORS, strict=True)))
@@ -39,15 +51,30 @@ def test_the_node_makes_the_documented_packets(sensing, vector):
 
 @pytest.mark.parametrize(("plan", "packets"), VECTORS)
 def test_an_encoder_written_from_the_page_makes_them_too(plan, packets):
-    encode = second_encoder.dense if "seed" in plan else second_encoder.shaped
-    assert encode(pattern().tolist(), **plan) == packets
+    assert from_the_page(pattern(), **plan) == packets
 
 
-def test_the_node_makes_the_documented_trailers():
-    picture = pattern()[..., [0, 2, 1]].copy()
-    for regions, line in zip(({}, REGIONS), TRAILERS, strict=True):
-        report = CropReport.of(Image.fromarray(picture), regions, (64, 64))
-        assert Encoder(SETTINGS[0]).encode(picture, 0, report) == [bytes.fromhex(line)]
+@pytest.mark.parametrize(("sensing", "vector"), list(zip(TRAILER_SETTINGS, TRAILERS, strict=True)))
+def test_the_node_makes_the_documented_trailers(sensing, vector):
+    plan, packets = vector
+    report = CropReport.of(Image.fromarray(GREEN), plan["regions"], (64, 64))
+    assert Encoder(sensing).encode(GREEN, plan["counter"], report) == packets
+
+
+@pytest.mark.parametrize(("plan", "packets"), TRAILERS)
+def test_an_encoder_written_from_the_page_makes_the_trailers_too(plan, packets):
+    plan = dict(plan)
+    readings = plan["counter"], plan.pop("regions"), plan.pop("k")
+    bare = from_the_page(GREEN, **plan)
+    assert second_encoder.with_readings(bare, GREEN.tolist(), *readings) == packets
+
+
+def test_an_encoder_written_from_the_page_makes_the_envelope_and_reads_its_confirmation():
+    envelope, confirmation = map(bytes.fromhex, re.findall(r"```hex\n([^`]*)```", PAGE)[:2])
+    epoch = 0x0123456789ABCDEF
+    times = {"clock": 1_800_000_000_000, "age": 2500}
+    assert envelope == second_encoder.envelope([b"\xaa\xbb\xcc"], epoch, 5, 1, flags=7, **times)
+    assert second_encoder.confirmed(confirmation) == [(epoch, 5, 0)]
 
 
 def test_the_documented_building_blocks_are_the_nodes():
