@@ -30,7 +30,7 @@ def add_parser(commands: Commands) -> None:
     add("--airtime", type=float, default=30, metavar="S", help="seconds a day (default 30)")
     add("--loss", type=float, default=0, metavar="P", help="share of packets lost, such as 0.2")
     add("--bytes", type=int, nargs="+", metavar="B", help="default: from 1/4 packet to 10")
-    add("--size", default="64x64", metavar="WxH", help="default: 64x64")
+    add("--size", metavar="WxH", help="default: as a live camera, such as 74x55 for 4:3")
     add("--regions", type=int, default=0, metavar="N", help="how many regions the camera measures")
     add("--stills", action="store_true", help="the pictures are unrelated")
     add("--frames", type=int, default=40, metavar="N", help="use the first N (default 40)")
@@ -62,13 +62,15 @@ def run(args: argparse.Namespace) -> None:
     if not 0 <= args.loss <= MAX_EXPECTED_LOSS:
         raise SparsefieldError(f"loss is {args.loss:g}, but must be from 0 to {MAX_EXPECTED_LOSS}")
     allowance = region.allowance(args.airtime)
-    size = parse_size(args.size)
+    # Sensing refuses a size past the limits before any picture is scaled to it.
+    asked_size = Sensing(size=parse_size(args.size)).size if args.size else None
+    pictures, unread = _read(args.paths, asked_size, args.frames)
+    size = pictures[0].shape[1], pictures[0].shape[0]
     asked = [
         Sensing(None, budget, size, rate.payload, args.stills, args.loss)
         for budget in sorted(args.bytes or usual_budgets(rate.payload))
     ]
     candidates = list(dict.fromkeys(fit_sensing(sensing, rate, allowance) for sensing in asked))
-    pictures, unread = _read(args.paths, size, args.frames)
     decoder = Decoder(args.model)
     args.out.mkdir(parents=True, exist_ok=True)
     options = [
@@ -99,30 +101,36 @@ def _settings(
     """A node's tables, for the row that is nearest to one full uplink."""
     option = min(options, key=lambda option: abs(option.budget - payload))
     every = 60 * math.ceil(DAY / option.pictures_a_day / 60)
+    fixed_rate = f"data_rate = {args.data_rate}  # a modem without it lets the network choose"
     lines = [
-        "\nFor the node. To use another row, change bytes and every.",
+        "\nFor the node, beside its modem and camera. To use another row, change bytes and every.",
         "\n[radio]",
         f'region = "{args.region}"',
         f"airtime = {allowance:g}",
-        *([] if args.data_rate is None else [f"data_rate = {args.data_rate}"]),
+        *([] if args.data_rate is None else [fixed_rate]),
         "\n[camera]",
         f"every = {every}  # {DAY} / pictures a day; half of that for 12 hours of daylight",
         "\n[camera.sensing]",
         f"bytes = {option.budget}",
         f"packet = {payload}",
-        'size = "{}x{}"'.format(*parse_size(args.size)),
+        *(['size = "{}x{}"'.format(*parse_size(args.size))] if args.size else []),
         *([f"expect_loss = {args.loss:g}"] if args.loss else []),
         *(["stills = true"] if args.stills else []),
     ]
     return "\n".join(lines) + "\n"
 
 
-def _read(paths: list[Path], size: tuple[int, int], most: int) -> tuple[list["np.ndarray"], int]:
-    from node.pictures import list_pictures, load_picture
+def _read(
+    paths: list[Path], size: tuple[int, int] | None, most: int
+) -> tuple[list["np.ndarray"], int]:
+    """With no `size`, the first picture gives the shape."""
+    from node.cameras.framing import in_own_shape
+    from node.pictures import list_pictures, load_picture, open_picture
 
     chosen, pictures = list_pictures(paths)[:most], []
     for path in chosen:
         try:
+            size = size or in_own_shape(open_picture(path).size, Sensing.size)
             pictures.append(load_picture(path, size))
         except SparsefieldError as error:
             log.error("%s", error)

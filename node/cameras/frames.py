@@ -6,16 +6,18 @@ from collections.abc import Iterator
 
 from node.cameras.devices import Shot
 from node.cameras.folder import folder_shots
-from node.cameras.framing import cropped, sensing_for
+from node.cameras.framing import cropped, in_own_shape, sensing_for
 from node.cameras.frozen import watch_for_freeze
 from node.cameras.live import live_shots
 from node.cameras.settings import CameraSettings
 from node.encoder import Encoder
 from node.errors import SparsefieldError
+from node.limits import size_is_allowed
 from node.originals.card import FOLDER, Entry, Setup
 from node.originals.keeper import Keeper
 from node.packets.trailer import CropReport
 from node.pictures import fit_picture
+from node.settings import Sensing
 from node.sources.base import Capture, Context
 
 log = logging.getLogger(__name__)
@@ -28,7 +30,7 @@ def camera_frames(settings: CameraSettings, context: Context) -> Iterator[Captur
     setup = Setup(context.node, settings.crop, tuple(settings.regions))
     keeper = Keeper(folder, setup, settings.originals.megabytes * 1e6, context.spool_bytes)
     state = context.recall("encoder") or b""
-    told = False
+    told_of_turns = told_of_cut = False
     with contextlib.closing(keeper):
         for shot in _shots(settings, context):
             data, image, moment, notes = shot
@@ -38,9 +40,11 @@ def camera_frames(settings: CameraSettings, context: Context) -> Iterator[Captur
             encoder, sequence = Encoder(sensing, state), context.sequence()
             report = CropReport.of(image, settings.regions, sensing.size)
             packets = encoder.encode(fit_picture(image, sensing.size), sequence, report)
+            if not (told_of_cut or report.all_shown):
+                told_of_cut = _tell_of_cut(image.size, sensing)
             del image
             state = encoder.state()
-            told = told or _tell_of_turns(encoder, len(settings.regions))
+            told_of_turns = told_of_turns or _tell_of_turns(encoder, len(settings.regions))
             # In the dark, two files can well be the same.
             if not report.frame.dark:
                 notes = notes | watch_for_freeze(data, moment.clock, context)
@@ -59,6 +63,18 @@ def _shots(settings: CameraSettings, context: Context) -> Iterator[Shot]:
         if path.is_dir():
             return folder_shots(path.resolve(), settings, context)
     return live_shots(settings, context)
+
+
+def _tell_of_cut(size: tuple[int, int], sensing: Sensing) -> bool:
+    whole = in_own_shape(size, sensing.size)
+    # Dense frames do best on whole tiles, whatever that cuts off.
+    can_mend = sensing.ratio is None and whole != sensing.size and size_is_allowed(whole)
+    if can_mend:
+        log.warning(
+            "size %dx%d cuts the edges off a picture of %dx%d; --size %dx%d shows all of it",
+            *(*sensing.size, *size, *whole),
+        )
+    return can_mend
 
 
 def _tell_of_turns(encoder: Encoder, regions: int) -> bool:

@@ -16,9 +16,14 @@ def cropped(image: Image.Image, box: Box) -> Image.Image:
 
 
 def sensing_for(settings: CameraSettings, size: tuple[int, int]) -> Sensing:
-    """For a cropped picture of `size`. Its own shape gets as many pixels as the default size."""
+    """For a cropped picture of `size`."""
     if not settings.keeps_aspect:
         return settings.sensing
-    scale = max(math.sqrt(math.prod(settings.sensing.size) / math.prod(size)), MIN_SIDE / min(size))
+    return dataclasses.replace(settings.sensing, size=in_own_shape(size, settings.sensing.size))
+
+
+def in_own_shape(size: tuple[int, int], like: tuple[int, int]) -> tuple[int, int]:
+    """`size`, scaled to about as many pixels as `like` has."""
+    scale = max(math.sqrt(math.prod(like) / math.prod(size)), MIN_SIDE / min(size))
     width, height = (min(MAX_SIDE, round(side * scale)) for side in size)
-    return dataclasses.replace(settings.sensing, size=(width, height))
+    return width, height

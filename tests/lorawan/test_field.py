@@ -6,6 +6,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from basestation.children import free_ports
 from basestation.soak.rig import Mosquitto
@@ -17,6 +18,7 @@ from node.transport.heartbeat import Heartbeat
 from tests.lorawan.messages import EUI, chirpstack, things_stack
 from tests.lorawan.modem import KEY
 from tests.processes import Station, run_node, wait_for, write_pictures
+from tests.scenes import pattern
 from tests.wire import Peer, Sender, envelope_of, packets_of
 
 SHIPPED = Path(__file__).parents[2] / "deploy" / "chirpstack"
@@ -138,6 +140,12 @@ def test_another_radio_gets_packets_through_a_command_as_planned(command, tmp_pa
     assert (budget, packets) == (sum(map(len, sent[:2])), 2)
     rate = REGIONS["US915"].rates[2]
     assert airtime == round(sum(rate.airtime(len(each)) for each in sent[:2]), 2)
+
+
+def test_a_plan_keeps_the_pictures_shape_and_leaves_a_camera_its_own(command, tmp_path):
+    Image.fromarray(pattern((160, 90))).save(photo := tmp_path / "wide.png")
+    plan = command("sparsefield", "plan", photo, "--out", tmp_path, "--bytes", 51).stdout
+    assert "1 pictures at 85x48" in plan and "size" not in plan
 
 
 def test_the_duty_cycle_outlasts_a_one_shot_run(command, tmp_path):

@@ -26,6 +26,14 @@ def test_a_file_or_a_size_that_is_given_keeps_its_meaning(state, photo):
     assert [parse(frame.packets[0]).size for frame in frames] == [(64, 64)] * 2
 
 
+def test_a_size_that_cuts_edges_off_is_told_of_with_one_that_does_not(state, photo, caplog):
+    capture(state, "--camera", photo, "--size", "85x48")
+    capture(state, "--camera", photo, "--ratio", 100)
+    assert "cuts" not in caplog.text
+    capture(state, "--camera", photo)
+    assert "--size 85x48 shows all of it" in caplog.text
+
+
 def test_the_crop_sets_the_shape_and_the_regions_lie_within_it(state, photo):
     regions = "[camera.regions]\nleft = [0, 0, 0.5, 1]\nright = [0.5, 0, 0.5, 1]"
     options = ("--camera-command", f"cat '{photo}'", "--crop", "0,0,0.5,0.5", "--packet", 666)
