@@ -37,7 +37,10 @@ class Schedule:
             # The kernel calls its clock unsynchronised some hours after the link is lost.
             self._trusted |= moment.synced
             if not (self._trusted and moment.clock >= SET_SINCE):
-                self._say("the clock cannot be trusted, so pictures are taken at all hours")
+                self._say(
+                    "the clock cannot be trusted, so pictures are taken at all hours. It needs"
+                    " network time, or a battery and camera.trust_clock = true"
+                )
                 return True
         inside = self._hours.include(moment.clock)
         self._say("" if inside else f"no pictures are taken outside {self._text}")

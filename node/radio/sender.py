@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 _LONGEST_PAUSE = 300
 _BURST_SECONDS = 300
+_NOTICED_SECONDS = 5
 
 
 class RadioSender:
@@ -51,7 +52,7 @@ class RadioSender:
         self._backlog = Backlog(spool, ledger, self._allowance, keep_all)
         self._reporting = Reporting(ledger.entries, daily, heartbeat)
         self._lock = threading.Lock()
-        self._due = self._paused_until = 0.0
+        self._due = self._paused_until = self._told_until = 0.0
         self._last_uplink = -float("inf")
         self._asked = self._jittered = False
         self._faults = 0
@@ -115,11 +116,14 @@ class RadioSender:
         now = self._ledger.now()
         if action is None or now < self._due:
             self._jittered = False
+            joined = self._transmitter.joined
+            self._tell_of_wait("keep to the duty cycle and the allowance" if joined else "join")
         elif not self._jittered:
             # Cameras that one timer wakes would collide. Once apart, they stay apart.
             spread = self._settings.jitter / (1 if now > self._last_uplink + _BURST_SECONDS else 10)
             self._pause(random.uniform(0, spread))
             self._jittered, self._asked = True, False
+            self._tell_of_wait("keep clear of other nodes (radio.jitter)")
         else:
             self._jittered = self._asked = False
             self._last_uplink = now
@@ -128,6 +132,13 @@ class RadioSender:
             self._ledger.save()
         if not self._asked and self.idle_seconds() <= 0:
             self.wake.set()
+
+    def _tell_of_wait(self, purpose: str) -> None:
+        """With `--once` and no limit, someone is watching, and silence looks like a hang."""
+        now, seconds = self._ledger.now(), self.idle_seconds()
+        if self._keep_all and seconds >= _NOTICED_SECONDS and now >= self._told_until:
+            self._told_until = now + seconds - 1
+            log.info("waiting %.0f s to %s", seconds, purpose)
 
     def _next(self) -> tuple[float, Callable[[], None] | None]:
         """What to do next, and from when the allowance permits it."""

@@ -165,3 +165,14 @@ def test_a_damaged_ledger_is_named(board, tmp_path):
     (tmp_path / "radio.json").write_text('{"format": 2}')
     with pytest.raises(SparsefieldError, match=r"radio\.json: it is of format 2"):
         board()
+
+
+@pytest.mark.parametrize(("keep_all", "times"), [(True, 1), (False, 0)])
+def test_a_one_shot_run_says_once_why_it_waits(board, caplog, keep_all, times):
+    caplog.set_level("INFO")
+    node = board(keep_all=keep_all, jitter=0)
+    node.sender.step(finished=False)
+    node.capture()
+    for _ in range(20):
+        node.run(1)
+    assert caplog.text.count(" s to keep to the duty cycle") == times
