@@ -9,6 +9,7 @@ from typing import Any
 from basestation.data_folder import open_store
 from basestation.store.database import used_bytes
 from basestation.store.overview import gaps, overview
+from basestation.trial import stored_trial
 
 _GAPS_SHOWN = 8
 _HEADINGS = ("node", "heard", "frames", "missing", "queued", "failed", "spool", "free MB", "volts")
@@ -25,6 +26,7 @@ def read_status(data: Path) -> dict[str, Any]:
             "store_bytes": used_bytes(db),
             "disk_free": shutil.disk_usage(data).free,
             "nodes": nodes,
+            "unheard": sorted(stored_trial(db).labels.keys() - {node["name"] for node in nodes}),
             "set_aside": [dict(row) for row in rejects],
         }
 
@@ -34,6 +36,7 @@ def as_text(status: dict[str, Any]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     lines += [f"{node['name']}: {note}" for node in status["nodes"] for note in _notes(node)]
+    lines += [f"{name}: it is in the settings, but was never heard" for name in status["unheard"]]
     lines += [
         f"{each['node']}: {each['count']} packets set aside, the last {_ago(each['last'])}:"
         f" {each['reason']}"

@@ -3,9 +3,11 @@
 import dataclasses
 import difflib
 import math
+import re
 import tomllib
 import types
 import typing
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -32,13 +34,23 @@ def read_toml(path: Path) -> dict[str, Any]:
     if len(data) > MAX_FILE_BYTES:
         raise SparsefieldError(f"{path}: it is larger than the limit of {MAX_FILE_BYTES} bytes")
     try:
-        return tomllib.loads(data.decode("utf-8-sig"))
+        return tomllib.loads(text := data.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise SparsefieldError(f"{path}: it is not UTF-8 text; save it as UTF-8") from None
     except RecursionError:
         raise SparsefieldError(f"{path}: it is nested too deeply") from None
     except ValueError as error:
-        raise SparsefieldError(f"{path}: it is not valid TOML: {error}") from None
+        hint = _odd_character(text, str(error))
+        raise SparsefieldError(f"{path}: it is not valid TOML: {error}{hint}") from None
+
+
+def _odd_character(text: str, message: str) -> str:
+    """Curly quotes and no-break spaces come with pasted text, and look right in an editor."""
+    if place := re.search(r"line (\d+), column (\d+)\)$", message):
+        found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+        if not found.isascii():
+            return f", where it has a {unicodedata.name(found, 'control character').lower()}"
+    return ""
 
 
 def merge(table: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
@@ -108,6 +120,8 @@ def _convert(hint: Any, value: Any, folder: Path, where: str) -> Any:
         return {key: _convert(arguments[1], item, folder, _join(where, key)) for key, item in items}
     if origin is tuple:
         return _convert_list(arguments, value, folder, where)
+    if hint is Path and value == "":
+        raise SparsefieldError(f"{where} is empty")
     if hint is Path and isinstance(value, str) and "\0" not in value:
         return folder / Path(value).expanduser()
     if hint is Path and isinstance(value, Path):
@@ -117,7 +131,8 @@ def _convert(hint: Any, value: Any, folder: Path, where: str) -> Any:
     if hint is not float and type(value) is hint:
         return value
     # The value is not repeated: it may be a secret.
-    raise SparsefieldError(f"{where} must be {_TYPE_NAMES[hint]}")
+    quoted = isinstance(value, str) and hint in (int, float, bool)
+    raise SparsefieldError(f"{where} must be {_TYPE_NAMES[hint]}{', without quotes' * quoted}")
 
 
 def _convert_list(hints: tuple[Any, ...], value: Any, folder: Path, where: str) -> tuple[Any, ...]:

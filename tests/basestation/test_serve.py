@@ -19,7 +19,12 @@ from node.settings import Sensing
 from tests.processes import Station, run_node, wait_for, write_pictures
 from tests.wire import Sender, envelope_of, packets_of
 
-CONFIG = '[limits]\npartial_seconds = 0.5\n[nodes.paper.pictures]\nmethod = "engecs"'
+CONFIG = """
+limits.partial_seconds = 0.5
+nodes.paper.pictures.method = "engecs"
+nodes.patchy.labels = {}
+nodes.pachty.labels = {}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -101,6 +106,7 @@ def test_status_shows_gaps_heartbeats_and_what_was_set_aside(station, command):
     for part in ("gaps at frames 1, 3-5", "3.7", "4 frames were thinned", "no valid node name"):
         assert part in text
     assert "patchy: 1 packets set aside" in text
+    assert "pachty: it is in the settings" in text and "patchy: it is in" not in text
 
 
 def test_a_taken_folder_or_port_is_refused(station, command, tmp_path):

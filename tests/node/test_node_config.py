@@ -53,6 +53,10 @@ def test_options_override_the_file_and_paths_start_beside_it(load, tmp_path):
         ("127.0.0.1:1883", 'station.invalid"\nusername = "a"\npassword = "hunter2', "in the clear"),
         ('path = "pictures"', "", "camera.path is not set"),
         ('"state"', '"state', "not valid TOML"),
+        ('"state"', "“state”", r"line 2, column 9\), where it has a left double quotation mark"),
+        ("id = ", "id =\u00a0", "where it has a no-break space"),
+        ('"state"', '""', "state is empty"),
+        ("222", '"222"', "bytes must be a whole number, without quotes"),
     ],
 )
 def test_a_mistake_is_named_and_no_secret_repeated(load, old, new, message):
