@@ -95,5 +95,6 @@ function timeMarks(x, most) {
   const style = step >= DAY ? "day" : step >= 60 ? "hour" : "second";
   // Days are marked at noon, where their figures are drawn.
   const offset = zoneOffset(x.low) + (step >= DAY ? DAY / 2 : 0);
-  return multiples(x, step, offset).map((time) => [time, when(time, style)]);
+  const isMidnight = (time) => step < DAY && (time + zoneOffset(time)) % DAY === 0;
+  return multiples(x, step, offset).map((time) => [time, when(time, isMidnight(time) ? "day" : style)]);
 }

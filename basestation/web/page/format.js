@@ -7,6 +7,7 @@ export function setStation({ time, timezone }) {
   const make = (options) => new Intl.DateTimeFormat(undefined, { timeZone: timezone, ...options });
   formats ??= {
     full: make({ dateStyle: "medium", timeStyle: "short" }),
+    date: make({ dateStyle: "medium" }),
     day: make({ month: "short", day: "numeric" }),
     hour: make({ timeStyle: "short" }),
     second: make({ timeStyle: "medium" }),
@@ -28,6 +29,7 @@ export function noonOf(date) {
 
 export function ago(seconds) {
   const age = Math.max(0, Date.now() / 1000 + lead - seconds);
+  if (age > 60 * 86400) return when(seconds, "date");
   const [unit, length] =
     [["days", 86400], ["h", 3600], ["min", 60]].find(([, size]) => age >= 2 * size) ?? ["s", 1];
   return `${Math.floor(age / length)} ${unit} ago`;

@@ -58,7 +58,12 @@ export function regionsPanel(name, stage, changed) {
     });
     showDraft();
   };
-  stage.onlostpointercapture = () => (corner = null);
+  stage.onlostpointercapture = (event) => {
+    corner = null;
+    // On a phone the keyboard would cover the picture.
+    if (event.pointerType === "touch") form.scrollIntoView({ block: "nearest" });
+    else title.focus();
+  };
 
   async function change(...request) {
     try {

@@ -50,6 +50,7 @@ def test_all_nodes_show_at_a_glance_and_update_live(page, site):
     expect(page.get_by_role("heading", level=1)).to_have_text("2 nodes, all well")
     card = page.locator(".card", has_text="bed")
     expect(card).to_contain_text("<b>wet</b>")
+    expect(card).to_contain_text("Jun 4, 2026")
     expect(card.locator("img")).to_have_js_property("naturalWidth", 64)
     before = card.locator("img").get_attribute("src")
     site.photograph(2)
@@ -80,13 +81,13 @@ def test_the_time_lapse_scrubs_and_plays_beside_its_curves(page, site):
 def test_a_region_is_drawn_charted_and_removed(page, site):
     page.goto(f"{site.url}#/nodes/bed")
     page.get_by_text("Draw a region").click()
-    page.get_by_label("Region name").fill("<u>new")
     picture = page.locator(".stage img")
     expect(picture).to_have_js_property("naturalWidth", 64)
     side = picture.bounding_box()["width"]
     corners = [{"x": share * side, "y": share * side} for share in (0.9, 0.5)]
     picture.drag_to(picture, source_position=corners[0], target_position=corners[1])
-    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_label("Region name")).to_be_focused()
+    page.keyboard.type("<u>new\n")
     expect(page.locator("li", has_text="<u>new")).to_contain_text("estimated from reconstructions")
     assert site.json("nodes/bed/regions")[-1]["box"] == pytest.approx([0.5, 0.5, 0.4, 0.4])
     expect(page.locator(".curve[stroke-dasharray]").first).to_have_attribute("d", re.compile("L"))
