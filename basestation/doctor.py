@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from basestation.alerts.notices import notifier
 from basestation.config import Config
 from basestation.data_folder import open_store, store_path
 from basestation.demo.bed import Bed
@@ -23,6 +24,7 @@ from node.encoder import Encoder
 from node.errors import SparsefieldError
 from node.pictures import fit_picture
 from node.settings import Sensing
+from node.transport.link import BrokerSettings
 
 _LEAST_DB = 18.0
 _AGREEMENT_DB = 40.0
@@ -32,13 +34,21 @@ class _NotHereError(Exception):
     """There is nothing to check."""
 
 
-def examine(config: Config) -> bool:
+def examine(config: Config, notify: bool) -> bool:
     """Prints a line for each check, and returns whether none failed."""
-    trial = _Trial(config)
+    trial, settings = _TestPicture(config), config.station
     checks: dict[str, Callable[[], str]] = {
         "clock": _clock,
         "store": lambda: _store(config),
-        "broker": lambda: _broker(config),
+        "broker": lambda: _broker(settings.broker),
+        **{
+            f"network server {place}": functools.partial(_broker, network)
+            for place, network in enumerate(settings.lorawan, 1)
+        },
+        **{
+            f"notification address {place}": functools.partial(_address, address, place, notify)
+            for place, address in enumerate(settings.alerts.notify, 1)
+        },
         "pictures": trial.on_cpu,
         "CUDA": trial.on_cuda,
         "TensorFlow": trial.on_tensorflow,
@@ -76,9 +86,8 @@ def _store(config: Config) -> str:
     return f"{store_path(data)} is sound"
 
 
-def _broker(config: Config) -> str:
+def _broker(broker: BrokerSettings) -> str:
     """It does not log in, which would displace the running station."""
-    broker = config.station.broker
     if broker.url is None:
         raise _NotHereError("the embedded broker is used")
     host, port, tls = broker.address()
@@ -91,7 +100,14 @@ def _broker(config: Config) -> str:
     return f"{broker.url} answers" + (", and its certificate is good" if tls else "")
 
 
-class _Trial:
+def _address(address: str, place: int, notify: bool) -> str:
+    service = notifier(address, place)
+    if notify and not service.notify("Alerts will come this way.", "sparsefield: a test"):
+        raise SparsefieldError("it did not take a test notice")
+    return "it took a test notice" if notify else "it is well formed; --notify sends it a test"
+
+
+class _TestPicture:
     """One picture, measured with each Φ and decoded by each back end."""
 
     def __init__(self, config: Config) -> None:

@@ -10,9 +10,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from basestation.alerts.trouble import Trouble, TroubleKind
-from basestation.alerts.views import View
 from basestation.crop.curves import thinned
 from basestation.crop.schema import Flag
+from basestation.crop.views import BLOCKED_DETAIL, LEAST_DETAIL, View
 from node.airtime import DAY
 
 _RECENT_SECONDS, _RECENT_FRAMES, _RECENT_SAMPLES = 5400, 4, 6
@@ -22,9 +22,7 @@ _VIEWS_SECONDS = 8 * DAY  # so that a camera that is put back has not moved agai
 _CLEARING_FRAMES = 3
 
 _STEADY_LIKENESS = 0.5
-_LEAST_DETAIL = 0.02
 _DIM = 0.55  # of the usual brightness
-_BLOCKED_DETAIL = 0.35
 _OTHER_VIEW_LIKENESS = 0.25
 _SHIFTED_LIKENESS, _SHIFT_GAIN = 0.35, 0.1
 _LOW_PERCENTILE = 20
@@ -100,7 +98,7 @@ class CameraJudge:
             return False
         usual = self._usual(trouble.kind, trouble.since)
         if trouble.kind == "blocked":
-            enough = 1.3 * _BLOCKED_DETAIL * usual.detail if usual else _LEAST_DETAIL
+            enough = 1.3 * BLOCKED_DETAIL * usual.detail if usual else LEAST_DETAIL
             return all(self._view(frame).detail > enough for frame in latest["frame_id"])
         if latest[-1]["captured"] > trouble.since + _ACCEPTED_SECONDS:
             return True
@@ -113,7 +111,7 @@ class CameraJudge:
             return _cover_fell(cover, usual, share) or _gcc_fell(gcc, usual, share)
         view = self._view(frame["frame_id"])
         if kind == "blocked":
-            return bool(frame["flags"] & Flag.DARK) or view.detail < _BLOCKED_DETAIL * usual.detail
+            return bool(frame["flags"] & Flag.DARK) or view.detail < BLOCKED_DETAIL * usual.detail
         # Not the very nearest views: a move may have come just before the latest frames.
         nearest = sorted(usual.views, key=view.likeness, reverse=True)[len(usual.views) // 10 :][:3]
         return view.likeness(nearest[0]) < _OTHER_VIEW_LIKENESS / share or all(
@@ -131,7 +129,7 @@ class CameraJudge:
             before[min(first, max(0, len(before) - _BEFORE_FRAMES)) :], _BEFORE_SAMPLES
         )
         details = np.array([self._view(frame).detail for frame in before["frame_id"]])
-        before = before[details > max(least_detail, _LEAST_DETAIL)]
+        before = before[details > max(least_detail, LEAST_DETAIL)]
         if len(before) < _BEFORE_FRAMES:
             return None
         views = list(map(self._view, before["frame_id"]))

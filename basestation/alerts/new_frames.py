@@ -7,9 +7,9 @@ from sqlite3 import Connection
 import numpy as np
 
 from basestation.alerts.camera import CameraJudge
-from basestation.alerts.views import View
 from basestation.crop.curves import read_curve
 from basestation.crop.regions import whole_ids
+from basestation.crop.views import View
 from basestation.kinds.pictures.table import from_png, png_of
 from node.airtime import DAY
 from node.sources.base import PICTURE

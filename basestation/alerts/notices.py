@@ -8,11 +8,15 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from sqlite3 import Connection
+from typing import TYPE_CHECKING
 
 from basestation.alerts.ledger import Alert
 from basestation.alerts.settings import alerts_topic
 from node.errors import SparsefieldError
 from node.transport.link import Link
+
+if TYPE_CHECKING:
+    from apprise import Apprise
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +35,7 @@ class Notices:
             # An address holds a token, so neither the store nor the log has it.
             key = hashlib.sha256(address.encode()).hexdigest()[:16]
             self._names[key] = f"address {place} of alerts.notify"
-            self._senders[key] = _notifier(address, self._names[key])
+            self._senders[key] = functools.partial(_notify, notifier(address, place))
         self._waits: dict[str, tuple[float, float]] = {}
 
     def add(self, db: Connection, alert: Alert) -> None:
@@ -67,25 +71,27 @@ def _publish(link: Link, text: str) -> bool:
     return not sent.rc and sent.is_published()
 
 
-def _notifier(address: str, name: str) -> Send:
+def notifier(address: str, place: int) -> "Apprise":
+    """`place` counts from 1 in `alerts.notify`."""
     import apprise
 
     # Its warnings quote the address.
     logging.getLogger("apprise").disabled = True
     service = apprise.Apprise()
     if not service.add(address):
-        raise SparsefieldError(f"{name} is not one that Apprise knows, such as ntfys://HOST/TOPIC")
-
-    def send(text: str) -> bool:
-        alert = json.loads(text)
-        is_over = alert["state"] == "cleared"
-        return bool(
-            service.notify(
-                f"{'Over: ' * is_over}{alert['message']}",
-                f"sparsefield alert {alert['id']}{' has cleared' * is_over}",
-                apprise.NotifyType.SUCCESS if is_over else apprise.NotifyType.WARNING,
-                body_format=apprise.NotifyFormat.TEXT,
-            )
+        raise SparsefieldError(
+            f"address {place} of alerts.notify is not one that Apprise knows,"
+            " such as ntfys://HOST/TOPIC, or json://HOST/PATH for a web hook"
         )
+    return service
 
-    return send
+
+def _notify(service: "Apprise", text: str) -> bool:
+    from apprise import NotifyFormat, NotifyType
+
+    alert = json.loads(text)
+    is_over = alert["state"] == "cleared"
+    body = f"{'Over: ' * is_over}{alert['message']}"
+    title = f"sparsefield alert {alert['id']}{' has cleared' * is_over}"
+    level = NotifyType.SUCCESS if is_over else NotifyType.WARNING
+    return bool(service.notify(body, title, level, body_format=NotifyFormat.TEXT))

@@ -10,10 +10,11 @@ def add_parser(commands: Commands) -> None:
     summary = "check the settings, store, clock and broker, and that all back ends agree"
     parser = commands.add_parser("doctor", help=summary, description=summary)
     add_store_options(parser)
+    parser.add_argument("--notify", action="store_true", help="send a test to alerts.notify")
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
     from basestation.doctor import examine
 
-    return 0 if examine(config_from(args)) else 1
+    return 0 if examine(config_from(args), args.notify) else 1

@@ -9,11 +9,14 @@ import numpy as np
 from basestation.crop import regions
 from basestation.crop.estimate import Estimator, is_colourless
 from basestation.crop.schema import ORIGINAL, RECONSTRUCTION, Flag
+from basestation.crop.views import BLOCKED_DETAIL, LEAST_DETAIL
 from basestation.kinds.pictures.table import from_png
 from basestation.store.database import transaction
+from node.airtime import DAY
 from node.crop import WHOLE, Box, Reading
 from node.packets.trailer import CropReport
 
+_USUAL_SECONDS, _USUAL_FRAMES = 3 * DAY, 24
 _BLACK = 8  # well under a dark picture, since compost is dark by day
 _BACKLOG_STEP_BYTES = 2_000_000
 
@@ -28,14 +31,16 @@ def record_readings(
 ) -> None:
     """The caller holds the transaction, so a region drawn meanwhile misses no picture."""
     whole = report.frame if report else Estimator(picture, None).of(WHOLE)
-    readings = {regions.region_id(db, node_id, ORIGINAL if report else RECONSTRUCTION): whole}
+    whole_id = regions.region_id(db, node_id, ORIGINAL if report else RECONSTRUCTION)
+    flags = flags_of(picture, whole) or Flag.BLOCKED * _is_blocked(db, whole_id, frame_id)
+    readings = {whole_id: whole}
     if report:
         for place, reading in report.regions.items():
             readings[regions.region_id(db, node_id, ORIGINAL, report.roster, place)] = reading
     known = whole if report and report.all_shown else None
     readings |= _measure(picture, known, regions.drawn_boxes(db, node_id))
     db.execute("DELETE FROM readings WHERE frame_id = ?", (frame_id,))
-    db.executemany(_SAVE, _rows(frame_id, readings, flags_of(picture, whole)))
+    db.executemany(_SAVE, _rows(frame_id, readings, flags))
 
 
 def flags_of(picture: np.ndarray, whole: Reading) -> int:
@@ -64,6 +69,21 @@ def measure_backlog(db: Connection) -> bool:
         query = "UPDATE regions SET backlog_before = ?, backlog_frame = ? WHERE id = ?"
         db.execute(query, (*reached, region["id"]))
     return True
+
+
+def _is_blocked(db: Connection, whole_id: int, frame_id: int) -> bool:
+    """Whether its picture has lost most of the detail of the usable ones before it."""
+    query = "SELECT captured, detail FROM frames JOIN pictures ON frame_id = id WHERE id = ?"
+    captured, detail = db.execute(query, (frame_id,)).fetchone()
+    # A smooth view that lasts is a new view, unless there is nothing at all to see in it.
+    since = captured - _USUAL_SECONDS if detail > LEAST_DETAIL else 0
+    rows = db.execute(
+        "SELECT detail FROM readings CROSS JOIN pictures USING (frame_id) WHERE region_id = ?"
+        " AND captured >= ? AND captured < ? AND NOT flags ORDER BY captured DESC LIMIT ?",
+        (whole_id, since, captured, _USUAL_FRAMES),
+    )
+    usual = sorted(before for (before,) in rows)
+    return len(usual) >= _USUAL_FRAMES // 4 and detail < BLOCKED_DETAIL * usual[len(usual) // 4]
 
 
 def _next_pictures(db: Connection, region: Row) -> list[Row]:

@@ -11,6 +11,7 @@ class Flag(enum.IntFlag):
     DARK = 1
     BURNT = 2
     COLOURLESS = 4
+    BLOCKED = 8
 
 
 def flag_names(flags: int) -> list[str]:

@@ -23,7 +23,7 @@ _FILL = (
             bytes, packets, expected, state, due)
         SELECT n, n, k, 1, :now - 600 * (:frames - k), 'clock', 0, :now, 222, 1, 1, 1, 0
         FROM steps CROSS JOIN ids""",
-    """INSERT INTO pictures SELECT id, 'auto', 'benchmark', 9.5, 1, 0, 1,
+    """INSERT INTO pictures SELECT id, 'auto', 'benchmark', 9.5, 1, 0, 1, 0.1,
         iif(node_id = 1 OR sequence > :frames - 10, :png, x'') FROM frames""",
     """INSERT INTO readings SELECT node_id, captured, id, 90.0 * sequence / :frames + id % 7,
         0.33 + id % 89 / 1e3, 99.5, sequence % 144 < 48 FROM frames INDEXED BY frames_by_time""",

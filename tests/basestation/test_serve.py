@@ -75,7 +75,8 @@ def test_a_node_can_have_its_own_method_and_a_partial_frame_closes(station, comm
 
 
 def test_the_page_health_and_metrics_are_served(station):
-    assert "Beet-ä" in station.get("/")[1].decode()
+    assert b"<title>sparsefield" in station.get("/")[1]
+    assert "Beet-ä" in station.get("/api/nodes")[1].decode()
     assert json.loads(station.get("/healthz")[1]) == {"ok": True, "problems": []}
     families = {
         f.name: f for f in text_string_to_metric_families(station.get("/metrics")[1].decode())

@@ -6,6 +6,7 @@ from pathlib import Path
 from sqlite3 import Connection
 
 from basestation.crop.recording import record_readings
+from basestation.crop.views import View
 from basestation.kinds.base import Job, Solved
 from basestation.kinds.pictures.settings import PictureSettings
 from basestation.kinds.pictures.table import Picture, save_picture
@@ -25,7 +26,8 @@ class PictureSolver:
             scene, report = result.scene, result.crop
             row = Picture(
                 *(frame.id, result.method, result.model, round(result.error, 2), result.arrived),
-                *(job.preview, bool(report and report.all_shown), result.png()),
+                *(job.preview, bool(report and report.all_shown)),
+                *(View.of(result.picture).detail, result.png()),
             )
             results.append((row, result.picture, report))
 

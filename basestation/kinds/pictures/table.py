@@ -24,6 +24,7 @@ MIGRATIONS = (
         arrived REAL NOT NULL,      -- the share of the frame's packets that it was made from
         preview INTEGER NOT NULL,   -- decoded alone, ahead of a backlog
         all_shown INTEGER NOT NULL, -- it shows all that its node measured
+        detail REAL NOT NULL,       -- as in crop.views
         png BLOB NOT NULL);
     """
     + schema.TABLES,
@@ -48,6 +49,7 @@ class Picture(NamedTuple):
     arrived: float
     preview: bool
     all_shown: bool
+    detail: float
     png: bytes
 
 
@@ -56,7 +58,7 @@ def from_png(png: bytes) -> np.ndarray:
 
 
 def save_picture(db: Connection, picture: Picture) -> None:
-    db.execute("REPLACE INTO pictures VALUES (?, ?, ?, ?, ?, ?, ?, ?)", picture)
+    db.execute("REPLACE INTO pictures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", picture)
 
 
 def png_of(db: Connection, node_id: int, frame_id: int) -> bytes | None:

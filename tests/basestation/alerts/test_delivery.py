@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 
 from basestation.children import free_ports
+from basestation.cli import main
 from basestation.kinds.capacitance import demo
 from basestation.soak.rig import Mosquitto
 from tests.processes import Station, run_node, start_node, wait_for
@@ -73,6 +74,24 @@ def test_a_moved_camera_is_told_once_by_each_way_though_it_came_as_a_backlog(sta
     wait_for(lambda: len(station.posts) == 3, "the notifications")
     assert [post["message"] for post in station.posts[1:]] == [message, f"Over: {message}"]
     assert "s3cret" not in station.log.read_text()
+
+
+def test_a_covered_lens_fires_and_its_frames_stay_out_of_the_curves(station):
+    (photos := station.folder / "covered").mkdir()
+    for frame, picture in enumerate(time_lapse(18)):
+        seen = np.full_like(picture, (90, 70, 60)) if 10 <= frame < 15 else picture
+        Image.fromarray(seen).save(photos / f"20260602T{frame:02d}0000Z.png")
+    run_node(station.broker, "bed", station.folder / "bed", "--camera", photos, "--bytes", 222)
+    assert [told(station)[:2] for _ in range(2)] == [("fired", "blocked"), ("cleared", "blocked")]
+    flags = [each["flags"] for each in json.loads(station.get("/api/nodes/bed/pictures")[1])]
+    assert flags == [[]] * 32 + [["blocked"]] * 5 + [[]] * 3
+
+
+def test_doctor_sends_a_test_notice(station, capsys):
+    wait_for(lambda: not station.count("notices"), "the earlier notices")
+    assert main(["doctor", "--config", str(station.folder / "station.toml"), "--notify"]) == 0
+    assert "took a test notice" in capsys.readouterr().out
+    assert station.posts[-1]["title"] == "sparsefield: a test"
 
 
 def test_a_dead_electrode_fires_and_shows_on_its_node(station):
