@@ -4,6 +4,7 @@ import contextlib
 import logging
 import sqlite3
 import threading
+import time
 from collections.abc import Callable
 
 from basestation.alerts.notices import Notices
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 
 _PAUSE_SECONDS = 1.0
 _BUSY_PAUSE_SECONDS = 0.02
+_MOST_OF_A_CORE = 0.1
 
 
 def start_attendants(
@@ -55,10 +57,13 @@ def start_attendants(
 
 def _repeat(name: str, job: Callable[[], bool | None], stop: threading.Event) -> None:
     """A job returns True when it has more to do. Its failure must not stop frames coming in."""
-    sparing, busy = SparingLog(log), None
-    while not stop.wait(_BUSY_PAUSE_SECONDS if busy else _PAUSE_SECONDS):
+    sparing, pause = SparingLog(log), _PAUSE_SECONDS
+    while not stop.wait(pause):
+        started = time.thread_time()
         try:
             busy = job()
         except Exception as error:
             busy = None
             sparing.warn(name, f"{name}: {error!r}; trying again")
+        rest = max(_PAUSE_SECONDS, (time.thread_time() - started) / _MOST_OF_A_CORE)
+        pause = _BUSY_PAUSE_SECONDS if busy else rest

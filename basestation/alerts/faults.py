@@ -7,7 +7,9 @@ from sqlite3 import Connection
 from basestation.alerts.ledger import Entry, Ledger, open_entries
 from basestation.alerts.trouble import Trouble
 from basestation.kinds.capacitance.curves import latest_state
+from basestation.store.frames import nodes_and_kinds
 from basestation.store.overview import NodeOverview
+from node.sources.base import CAPACITANCE
 
 # A loose contact must not fire again and again.
 _SOUND_READINGS, _SOUND_SECONDS = 3, 10
@@ -31,8 +33,10 @@ class Faults:
     def look(self, nodes: list[NodeOverview]) -> None:
         electrodes = open_entries(self._db, ["electrode"])
         captures = open_entries(self._db, ["capture"])
+        for node_id, _, kind in nodes_and_kinds(self._db):
+            if kind == CAPACITANCE:
+                self._look_at_electrodes(node_id, electrodes.get(node_id, []))
         for node in nodes:
-            self._look_at_electrodes(node.id, electrodes.get(node.id, []))
             self._look_at_captures(node, captures.get(node.id, []))
 
     def _look_at_electrodes(self, node_id: int, entries: list[Entry]) -> None:

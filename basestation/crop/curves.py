@@ -45,11 +45,11 @@ def read_curve(
     cursor.row_factory = None
     query = (
         f"SELECT {', '.join(CURVE.names or ())} FROM readings"
-        " WHERE region_id = ? AND captured BETWEEN ? AND ?"
+        " WHERE region_id = ? AND captured BETWEEN ? AND ? ORDER BY captured, frame_id"
     )
-    rows = (row for each in region_ids for row in cursor.execute(query, (each, since, until)))
-    curve = np.fromiter(rows, CURVE)
-    return curve[np.lexsort((curve["frame_id"], curve["captured"]))]
+    parts = [np.fromiter(cursor.execute(query, (id_, since, until)), CURVE) for id_ in region_ids]
+    curve = np.concatenate([np.empty(0, CURVE), *parts])
+    return curve[curve["captured"].argsort(kind="stable")] if len(parts) > 1 else curve
 
 
 def read_span(

@@ -31,8 +31,9 @@ class Estimator:
         self._gcc_shift = 0.0
         if whole:
             # As many pixels as the node counted, the greenest first.
-            rank = margin.ravel().argsort(kind="stable").argsort().reshape(margin.shape)
-            self._canopy = rank + 0.5 > margin.size * (1 - whole.cover / 100)
+            bare = round(margin.size * (1 - whole.cover / 100))
+            self._canopy[:] = False
+            self._canopy.flat[margin.argsort(axis=None)[bare:]] = True
             self._gcc_shift = whole.gcc - crop.measure(self._image).gcc
 
     def of(self, box: Box) -> Reading:

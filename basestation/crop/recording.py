@@ -49,25 +49,31 @@ def flags_of(picture: np.ndarray, whole: Reading) -> int:
 
 
 def measure_backlog(db: Connection) -> bool:
-    """Measure some old pictures for one new region, newest first. False if there is none."""
+    """Measure some old pictures for new regions, newest first. False if there is none."""
     region = db.execute(
         "SELECT * FROM regions WHERE backlog_before NOT NULL ORDER BY backlog_before DESC"
     ).fetchone()
     if region is None:
         return False
     pictures = _next_pictures(db, region)
-    boxes = {region["id"]: tuple(json.loads(region["box"]))}
+    reached = (pictures[-1]["captured"], pictures[-1]["id"]) if pictures else (None, None)
+    # Once it has caught up with the camera's other new regions, they share each picture.
+    sharing = db.execute(
+        "SELECT id, box FROM regions WHERE node_id = ?"
+        " AND (backlog_before, backlog_frame) BETWEEN (ifnull(?, 0), ifnull(?, 0)) AND (?, ?)",
+        (region["node_id"], *reached, region["backlog_before"], region["backlog_frame"]),
+    )
+    boxes = {id_: tuple(json.loads(box)) for id_, box in sharing}
     measured = []
     for row in pictures:
         whole = Reading(row["cover"], row["gcc"], row["brightness"], burnt=False)
         readings = _measure(from_png(row["png"]), whole if row["all_shown"] else None, boxes)
         measured += _rows(row["id"], readings, row["flags"])
-    reached = (pictures[-1]["captured"], pictures[-1]["id"]) if pictures else (None, None)
     with transaction(db):
         # A reading that is there already is of a newer picture than the one read here.
         db.executemany(_SAVE.replace("REPLACE", "INSERT OR IGNORE"), measured)
         query = "UPDATE regions SET backlog_before = ?, backlog_frame = ? WHERE id = ?"
-        db.execute(query, (*reached, region["id"]))
+        db.executemany(query, [(*reached, id_) for id_ in boxes])
     return True
 
 

@@ -1,10 +1,14 @@
 """How each node stands."""
 
 import dataclasses
+import functools
 from sqlite3 import Connection
 
 from basestation.store.schema import FAILED, QUEUED
 from node.transport.heartbeat import Heartbeat
+
+# Checking one takes longer than all else that is read of its node.
+_heartbeat = functools.lru_cache(maxsize=4096)(Heartbeat.from_bytes)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,7 +39,7 @@ def overview(db: Connection, name: str | None = None) -> list[NodeOverview]:
     )
     fields = [dict(row) for row in rows]
     for each in fields:
-        each["heartbeat"] = Heartbeat.from_bytes(each["heartbeat"])
+        each["heartbeat"] = _heartbeat(each["heartbeat"])
     return [NodeOverview(**each) for each in fields]
 
 
