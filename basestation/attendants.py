@@ -1,13 +1,14 @@
 """The station's background jobs: alerts, their notices, new regions and Home Assistant."""
 
 import contextlib
+import functools
 import logging
 import sqlite3
 import threading
 import time
 from collections.abc import Callable
 
-from basestation.alerts.notices import Notices
+from basestation.alerts.notices import Notices, add_notices
 from basestation.alerts.watch import Watch
 from basestation.config import Config
 from basestation.crop.recording import measure_backlog
@@ -35,8 +36,9 @@ def start_attendants(
 
     settings, stop = config.station, threading.Event()
     notices, outbox, regions = Notices(link, settings.alerts.notify), store(), store()
+    tell = functools.partial(add_notices, settings.alerts.notify)
     jobs: dict[str, Callable[[], bool | None]] = {
-        "alerts": Watch(store(), settings.alerts, notices.add).look,
+        "alerts": Watch(store(), settings.alerts, tell).look,
         "notices": lambda: notices.deliver(outbox),
         "regions": lambda: measure_backlog(regions),
     }

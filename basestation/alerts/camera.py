@@ -50,11 +50,14 @@ class CameraJudge:
 
     def judge(self, present: Sequence[Trouble]) -> list[Trouble]:
         """One trouble at most, as a blocked camera also seems moved and its crop gone."""
-        if lasting := [trouble for trouble in present if not self._has_ended(trouble)]:
-            return lasting[:1]
-        recent = _recent(self._usable)
-        found = self._blocked_for_a_day() or self._begins("blocked", _recent(self._curve))
-        found = found or self._begins("moved", recent) or self._begins("fall", recent)
+        lasting = next((trouble for trouble in present if not self._has_ended(trouble)), None)
+        if lasting and lasting.kind == "blocked":
+            return [lasting]
+        found = self._for_a_day("blocked", self._curve)
+        found = found or self._begins("blocked", _recent(self._curve)) or lasting
+        found = found or self._begins("moved", _recent(self._usable))
+        found = found or self._begins("fall", _recent(self._usable))
+        found = found or self._for_a_day("fall", self._usable)
         return [found] if found else []
 
     def _begins(self, kind: TroubleKind, recent: np.ndarray) -> Trouble | None:
@@ -72,15 +75,16 @@ class CameraJudge:
             is_new = not (recent["flags"] & Flag.BURNT).any() and np.mean(were_bad or [0]) < 0.75
         return _trouble(kind, recent, usual) if is_new else None
 
-    def _blocked_for_a_day(self) -> Trouble | None:
-        """Whatever the light."""
-        times = self._curve["captured"]
+    def _for_a_day(self, kind: TroubleKind, frames: np.ndarray) -> Trouble | None:
+        """What poor light might explain for some hours, it does not for so long."""
+        times = frames["captured"]
         first = times.searchsorted(times[-1] - DAY, "right") - 1 if len(times) else -1
-        day = thinned(self._curve[first:], _BEFORE_SAMPLES)
-        if first < 0 or len(day) < _RECENT_FRAMES:
+        day = thinned(frames[first:], _BEFORE_SAMPLES)
+        if first < 0 or len(day) < _RECENT_FRAMES or (kind == "blocked" and not day["flags"].all()):
             return None
-        usual = self._usual_before_bad("blocked", day)
-        return _trouble("blocked", day, usual) if usual else None
+        usual = self._usual_before_bad(kind, day)
+        is_new = usual and (kind == "blocked" or _is_dim(day, usual))
+        return _trouble(kind, day, usual) if usual and is_new else None
 
     def _usual_before_bad(self, kind: TroubleKind, frames: np.ndarray) -> _Usual | None:
         """None unless all of `frames` are bad."""
@@ -97,11 +101,11 @@ class CameraJudge:
         if len(latest) < _CLEARING_FRAMES:
             return False
         usual = self._usual(trouble.kind, trouble.since)
+        if latest[-1]["captured"] > trouble.since + _ACCEPTED_SECONDS:
+            usual = None
         if trouble.kind == "blocked":
             enough = 1.3 * BLOCKED_DETAIL * usual.detail if usual else LEAST_DETAIL
             return all(self._view(frame).detail > enough for frame in latest["frame_id"])
-        if latest[-1]["captured"] > trouble.since + _ACCEPTED_SECONDS:
-            return True
         return not usual or not any(self._is_bad(trouble.kind, f, usual, 0.6) for f in latest)
 
     def _is_bad(self, kind: TroubleKind, frame: np.void, usual: _Usual, share: float = 1) -> bool:

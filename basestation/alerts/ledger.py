@@ -72,6 +72,12 @@ class Ledger:
                 if (alert := read_alert(self._db, incident)).cleared:
                     self._tell(self._db, alert)
 
+    def dismiss(self, incident: int) -> bool:
+        """For nodes that are silent because they were taken down."""
+        silent = itertools.chain(*open_entries(self._db, ["silent"]).values())
+        self.clear(entries := [entry for entry in silent if entry.incident == incident])
+        return bool(entries)
+
 
 def open_entries(
     db: Connection, kinds: Collection[str] = get_args(TroubleKind)
@@ -85,14 +91,6 @@ def open_entries(
                 Entry(row["id"], row["incident"], trouble)
             )
     return entries
-
-
-def dismiss(db: Connection, incident: int) -> bool:
-    """For nodes that are silent because they were taken down."""
-    query = (
-        "UPDATE alerts SET cleared = ? WHERE incident = ? AND kind = 'silent' AND cleared IS NULL"
-    )
-    return db.execute(query, (time.time(), incident)).rowcount > 0
 
 
 def was_dismissed(db: Connection, node_id: int, last_seen: float) -> bool:

@@ -17,7 +17,6 @@ from node.sources.base import PICTURE
 _HISTORY_SECONDS = 14 * DAY
 _HISTORY_FRAMES = 20_000
 _AT_ONCE = 40
-_LONGEST_BACKLOG = 1000
 
 
 def solved_in_order(db: Connection) -> dict[int, float]:
@@ -53,6 +52,12 @@ def judges(
         # Retention may just have taken it. A blank is never used as a measure.
         return View.of(from_png(png) if png else np.zeros((1, 1, 3), np.uint8))
 
+    step = db.execute(
+        "SELECT captured FROM frames WHERE node_id = ? AND captured > ?"
+        " ORDER BY captured LIMIT 1 OFFSET ?",
+        (node_id, since, _AT_ONCE),
+    ).fetchone()
+    until = min(until, step[0]) if step else until
     start = db.execute(
         "SELECT captured FROM frames WHERE node_id = ? AND captured <= ?"
         " ORDER BY captured DESC LIMIT 1 OFFSET ?",
@@ -61,5 +66,5 @@ def judges(
     earliest = max(since - _HISTORY_SECONDS, start[0] if start else 0)
     curve = read_curve(db, whole_ids(db, node_id), earliest, until)
     new = np.unique(curve["captured"][curve["captured"] > since])
-    for captured in new[-_LONGEST_BACKLOG:][:_AT_ONCE].tolist():
+    for captured in new.tolist():
         yield captured, CameraJudge(curve[curve["captured"] <= captured], view)

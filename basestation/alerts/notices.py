@@ -27,25 +27,24 @@ _RETRY_SECONDS = (5, 300)
 _MOST_WAITING = 10_000
 
 
+def add_notices(addresses: Sequence[str], db: Connection, alert: Alert) -> None:
+    log.warning("%s: %s", "alert cleared" if alert.cleared else "alert", alert.message)
+    state = "cleared" if alert.cleared else "fired"
+    text = json.dumps({"state": state, **dataclasses.asdict(alert)})
+    keys = {_MQTT, *map(_key, addresses)}
+    db.executemany("INSERT INTO notices VALUES (NULL, ?, ?)", [(key, text) for key in keys])
+    db.execute("DELETE FROM notices WHERE id <= last_insert_rowid() - ?", (_MOST_WAITING,))
+
+
 class Notices:
     def __init__(self, link: Link, addresses: Sequence[str]) -> None:
         self._senders: dict[str, Send] = {_MQTT: functools.partial(_publish, link)}
         self._names = {_MQTT: "the broker"}
         for place, address in enumerate(addresses, 1):
-            # An address holds a token, so neither the store nor the log has it.
-            key = hashlib.sha256(address.encode()).hexdigest()[:16]
+            key = _key(address)
             self._names[key] = f"address {place} of alerts.notify"
             self._senders[key] = functools.partial(_notify, notifier(address, place))
         self._waits: dict[str, tuple[float, float]] = {}
-
-    def add(self, db: Connection, alert: Alert) -> None:
-        log.warning("%s: %s", "alert cleared" if alert.cleared else "alert", alert.message)
-        state = "cleared" if alert.cleared else "fired"
-        text = json.dumps({"state": state, **dataclasses.asdict(alert)})
-        db.executemany(
-            "INSERT INTO notices VALUES (NULL, ?, ?)", [(k, text) for k in self._senders]
-        )
-        db.execute("DELETE FROM notices WHERE id <= last_insert_rowid() - ?", (_MOST_WAITING,))
 
     def deliver(self, db: Connection) -> None:
         for key, send in self._senders.items():
@@ -60,6 +59,11 @@ class Notices:
                     break
                 db.execute("DELETE FROM notices WHERE id = ?", (id_,))
                 self._waits.pop(key, None)
+
+
+def _key(address: str) -> str:
+    """An address holds a token, so neither the store nor the log has it."""
+    return hashlib.sha256(address.encode()).hexdigest()[:16]
 
 
 def _publish(link: Link, text: str) -> bool:

@@ -48,9 +48,16 @@ def learnt_patience(received: np.ndarray, last_seen: float) -> Patience:
         days = (contacts[-1] - contacts[1:]) // DAY
         longest = [gaps[days == day].max() for day in np.unique(days)[:_DAYS_LEARNT]]
         night = float(np.median(longest))
+    longest_wait = 1.1 * night + 4 * interval
+    if last_seen - contacts[-1] > min(
+        longest_wait, _time_for(_MISSED_CONTACTS, contacts, contacts[-1])
+    ):
+        # Its frames have stopped, and heartbeats alone come seldom on a radio.
+        return Patience(interval, max(DAY, night), max(DAY + _LONGEST_NIGHT, longest_wait))
     late = min(night + interval, _time_for(_LATE_CONTACTS, contacts, last_seen))
-    limit = min(1.1 * night + 4 * interval, _time_for(_MISSED_CONTACTS, contacts, last_seen))
-    return Patience(interval, late, limit)
+    return Patience(
+        interval, late, min(longest_wait, _time_for(_MISSED_CONTACTS, contacts, last_seen))
+    )
 
 
 def _time_for(count: int, contacts: np.ndarray, last_seen: float) -> float:

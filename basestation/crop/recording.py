@@ -16,7 +16,7 @@ from node.airtime import DAY
 from node.crop import WHOLE, Box, Reading
 from node.packets.trailer import CropReport
 
-_USUAL_SECONDS, _USUAL_FRAMES = 3 * DAY, 24
+_LASTED_SECONDS, _USUAL_FRAMES, _LEAST_FRAMES = 3 * DAY, 24, 6
 _BLACK = 8  # well under a dark picture, since compost is dark by day
 _BACKLOG_STEP_BYTES = 2_000_000
 
@@ -78,18 +78,28 @@ def measure_backlog(db: Connection) -> bool:
 
 
 def _is_blocked(db: Connection, whole_id: int, frame_id: int) -> bool:
-    """Whether its picture has lost most of the detail of the usable ones before it."""
+    """Whether its picture has lost most of the detail of those before it."""
     query = "SELECT captured, detail FROM frames JOIN pictures ON frame_id = id WHERE id = ?"
     captured, detail = db.execute(query, (frame_id,)).fetchone()
-    # A smooth view that lasts is a new view, unless there is nothing at all to see in it.
-    since = captured - _USUAL_SECONDS if detail > LEAST_DETAIL else 0
-    rows = db.execute(
-        "SELECT detail FROM readings CROSS JOIN pictures USING (frame_id) WHERE region_id = ?"
-        " AND captured >= ? AND captured < ? AND NOT flags ORDER BY captured DESC LIMIT ?",
-        (whole_id, since, captured, _USUAL_FRAMES),
-    )
-    usual = sorted(before for (before,) in rows)
-    return len(usual) >= _USUAL_FRAMES // 4 and detail < BLOCKED_DETAIL * usual[len(usual) // 4]
+
+    def details(before: float, allowed: int, count: int) -> dict[int, float]:
+        rows = db.execute(
+            "SELECT frame_id, detail FROM readings CROSS JOIN pictures USING (frame_id)"
+            " WHERE region_id = ? AND captured < ? AND NOT flags & ~?"
+            " ORDER BY captured DESC LIMIT ?",
+            (whole_id, before, allowed, count),
+        )
+        return dict(rows)
+
+    usable = list(details(captured, 0, _USUAL_FRAMES).values())
+    if len(usable) < _LEAST_FRAMES or detail >= BLOCKED_DETAIL * np.median(usable):
+        return False
+    # A smoother view that has lasted is a new view, unless there is nothing at all to see in it.
+    lately: dict[int, float] = {}
+    for before in np.linspace(captured - _LASTED_SECONDS, captured, _LEAST_FRAMES).tolist():
+        lately |= details(before, int(Flag.BLOCKED), 1)
+    has_lasted = len(lately) > 2 and detail >= BLOCKED_DETAIL * max(lately.values())
+    return detail < LEAST_DETAIL or not has_lasted
 
 
 def _next_pictures(db: Connection, region: Row) -> list[Row]:

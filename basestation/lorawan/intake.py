@@ -76,8 +76,10 @@ class LoRaWanIntake:
         if len(self._counters) > _DEVICES_TRACKED:
             self._counters.clear()
         session, last = self._counters.get(uplink.ids[0], (None, 0))
-        self._counters[uplink.ids[0]] = uplink.session, uplink.counter
-        return max(0, uplink.counter - last - 1) if session == uplink.session else 0
+        if session != uplink.session:
+            last = uplink.counter
+        self._counters[uplink.ids[0]] = uplink.session, max(last, uplink.counter)
+        return max(0, uplink.counter - last - 1)
 
     def _settle(self, arrivals: Sequence[Arrival]) -> None:
         for arrival in arrivals:

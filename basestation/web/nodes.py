@@ -1,12 +1,14 @@
 """The API for the station, its nodes and its alerts."""
 
 import dataclasses
+import functools
 import time
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from basestation.alerts.ledger import Alert, dismiss, list_alerts
+from basestation.alerts.ledger import Alert, Ledger, list_alerts
+from basestation.alerts.notices import add_notices
 from basestation.glance import Glance, glances
 from basestation.kinds import latest_png
 from basestation.web.dependencies import NodeId, Settings, Store
@@ -36,9 +38,10 @@ def alerts(db: Store, cleared: Annotated[int, Query(ge=0, le=10_000)] = 20) -> l
 
 
 @router.delete("/alerts/{alert}", status_code=204)
-def dismiss_silence(db: Store, alert: Annotated[int, Path(ge=0, lt=2**63)]) -> None:
+def dismiss_silence(db: Store, config: Settings, alert: int) -> None:
     """For nodes that were taken down. They fire again only after they have been heard again."""
-    if not dismiss(db, alert):
+    tell = functools.partial(add_notices, config.station.alerts.notify)
+    if not Ledger(db, tell).dismiss(alert):
         raise HTTPException(404, f"alert {alert} is not an open one of silent nodes")
 
 

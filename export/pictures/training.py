@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import json
+import shutil
 import tempfile
 from collections.abc import Sequence
 from functools import partial
@@ -21,6 +22,7 @@ from export.pictures.networks import Networks
 from export.pictures.shaped_batches import ShapedBatches
 from export.pictures.validation import Exam, Scores
 
+_PREVIOUS = "previous"
 _GENERATOR_RATE = 2e-3
 _REFINER_RATE = 5e-3
 _FINE_TUNING_RATE = 1e-3
@@ -104,6 +106,9 @@ def _write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
 
 def _put_in_place(draft: Path, out: Path) -> None:
     """A station may be using the model in `out`. For this moment it has none, and never a mix."""
+    if (out / MANIFEST).exists():
+        others = shutil.ignore_patterns(".*", "checkpoints", _PREVIOUS)
+        shutil.copytree(out, out / _PREVIOUS, ignore=others, dirs_exist_ok=True)
     (out / MANIFEST).unlink(missing_ok=True)
     for path in sorted(draft.rglob("*.*"), key=lambda path: path.name == MANIFEST):
         target = out / path.relative_to(draft)

@@ -56,6 +56,7 @@ def test_the_manuals_training_gives_a_model_that_a_running_station_takes_up(
         assert models() == [manifest["version"]] != [manifest["started_from"]] == [shipped]
     assert "from 2024-05-2" in printed and "before" in printed and "time-lapse" in printed
     assert min(manifest["steps"].values()) >= 1 and not list(out.glob(".*"))
+    assert Decoder(out / "previous").model_version == shipped
     for sensing in (Sensing(ratio=20), Sensing(bytes=222)):
         assert next(over_link(Decoder(out), time_lapse(1), sensing)).psnr > 24
 

@@ -76,6 +76,17 @@ def test_a_lens_that_is_covered_on_its_first_night_is_found_a_day_later():
     assert [kind for _, kind in replay(HOUR * np.arange(50), pictures)] == ["blocked"]
 
 
+def test_a_moved_camera_that_then_goes_dark_is_blocked():
+    pictures = spoilt(lambda picture: np.roll(picture, 6, axis=0), 30, 48, 60)
+    pictures[48:] = [picture // 20 for picture in pictures[48:]]
+    assert [kind for _, kind in replay(HOUR * np.arange(60), pictures)] == ["moved", "blocked"]
+
+
+def test_a_fall_that_darkens_the_picture_fires_after_a_day():
+    pictures = spoilt(lambda picture: eaten(picture) // 2, 30, 70, 70)
+    assert replay(HOUR * np.arange(70), pictures) == [(54, "fall")]
+
+
 def test_unrelated_pictures_fire_nothing():
     assert replay(HOUR * np.arange(16), [unrelated(seed) for seed in range(16)]) == []
 

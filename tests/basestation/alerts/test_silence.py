@@ -28,7 +28,10 @@ class Field:
         self.start_station()
 
     def start_station(self):
-        self.watch = watch.Watch(self.db, AlertSettings(), lambda _, alert: self.told.append(alert))
+        self.watch = watch.Watch(self.db, AlertSettings(), self.tell)
+
+    def tell(self, _, alert):
+        self.told.append(alert)
 
     def wait(self, minutes):
         for _ in range(minutes):
@@ -77,10 +80,10 @@ def test_the_stations_own_downtime_fires_nothing(field):
 
 
 def test_a_dismissed_node_fires_again_only_after_it_has_been_heard(field):
-    for told in (1, 2):
+    for told in (2, 4):
         field.off = {5}
         field.wait(20)
-        assert ledger.dismiss(field.db, field.told[-1].id)
+        assert ledger.Ledger(field.db, field.tell).dismiss(field.told[-1].id)
         field.wait(20)
         assert len(field.told) == told and list_alerts(field.db, 0) == []
         field.off = set()
@@ -122,6 +125,10 @@ def test_a_sleeping_nodes_usual_gaps_fire_nothing(received):
     for count in range(1, len(received)):
         last = received[count - 1]
         assert received[count] - last < learnt_patience(received[:count], last).limit
+
+
+def test_a_radio_that_sends_only_heartbeats_is_not_silent_between_them():
+    assert learnt_patience(ALWAYS, ALWAYS[-1] + 3 * HOUR).limit > 24 * HOUR
 
 
 def test_a_sleeping_node_is_missed_within_hours_of_its_day():

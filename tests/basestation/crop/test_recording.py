@@ -1,0 +1,40 @@
+import pytest
+from PIL import Image
+
+from basestation.crop import regions
+from basestation.crop.recording import measure_backlog, record_readings
+from basestation.data_folder import open_store
+from basestation.store.database import transaction
+from benchmarks.interfaces.season import write_season
+from node.packets.trailer import CropReport
+from tests.scenes import bed_picture
+
+
+def test_regions_drawn_one_after_another_each_get_every_picture_in_one_pass(tmp_path):
+    Image.fromarray(bed_picture()).save(tmp_path / "bed.png")
+    write_season(tmp_path / "data", 1, 7, tmp_path / "bed.png")
+    with open_store(tmp_path / "data") as db:
+        for name in "abc":
+            regions.draw_region(db, 1, name, (0, 0, 0.5, 1))
+            assert measure_backlog(db)
+        steps = len(list(iter(lambda: measure_backlog(db), False)))
+        counts = db.execute("SELECT count(*) FROM readings GROUP BY region_id").fetchall()
+        assert [count for (count,) in counts] == [7 * 144] * 4 and steps <= 6
+        assert not any(region.pending for region in regions.list_regions(db, 1))
+
+
+@pytest.mark.parametrize("step", [6, 144], ids=["hourly", "daily"])
+@pytest.mark.parametrize(("detail", "days"), [(0.03, 3), (0.005, 6)], ids=["smoother", "blank"])
+def test_a_smoother_view_is_flagged_for_three_days_and_a_blank_for_good(
+    tmp_path, step, detail, days
+):
+    Image.fromarray(picture := bed_picture()).save(tmp_path / "bed.png")
+    write_season(tmp_path / "data", 1, 14, tmp_path / "bed.png")
+    report = CropReport.of(Image.fromarray(picture), {}, (64, 64))
+    with open_store(tmp_path / "data") as db, transaction(db):
+        db.execute("DELETE FROM frames WHERE sequence % ?", (step,))
+        db.execute("UPDATE pictures SET detail = ? WHERE frame_id > 8 * 144", (detail,))
+        for (frame,) in db.execute("SELECT id FROM frames ORDER BY id").fetchall():
+            record_readings(db, 1, frame, picture, report)
+        flagged = [frame for (frame,) in db.execute("SELECT frame_id FROM readings WHERE flags")]
+    assert flagged[0] == 8 * 144 + 1 and days <= len(flagged) * step / 144 <= days + 1
