@@ -7,25 +7,25 @@ from node.sensing.seeded import TABLE_UNIT, gaussian_table, splitmix64
 TILE = 64
 TILE_VALUES = TILE * TILE * 3
 
-_BLOCK_ROWS = 8
+_BLOCK_ROWS = 4
 _WORDS_IN_ROW = TILE_VALUES // 4
 
 
 def matrix_rows(seed: int, first: int, count: int) -> np.ndarray:
     """Rows of Φ, [count, n], over pixels in row, column, channel order. Entries are N(0, 1)."""
-    words = splitmix64(seed, first * _WORDS_IN_ROW, count * _WORDS_IN_ROW)
-    entries = (gaussian_table() / TABLE_UNIT).take(words.view("<u2") >> 4)
-    return entries.reshape(count, TILE_VALUES)
+    return (gaussian_table() / TABLE_UNIT).take(_table_places(seed, first, count))
 
 
 def measure(values: np.ndarray, seed: int, rows: int) -> np.ndarray:
     """y = Φx for x [tiles, n], giving [tiles, rows]. Exact when x is whole; Φ is never held."""
     columns = values.T.astype(np.float64)
-    blocks = [
-        matrix_rows(seed, first, min(_BLOCK_ROWS, rows - first)) @ columns
-        for first in range(0, rows, _BLOCK_ROWS)
-    ]
-    return np.concatenate(blocks).T
+    # Filled again for each block: new arrays of this size cost more in page faults than in work.
+    places, block = (np.empty((_BLOCK_ROWS, TILE_VALUES), kind) for kind in (np.intp, np.float64))
+    sums = []
+    for first in range(0, rows, _BLOCK_ROWS):
+        places[:] = _table_places(seed, first, _BLOCK_ROWS)
+        sums.append(gaussian_table().take(places, out=block, mode="wrap") @ columns)
+    return np.concatenate(sums)[:rows].T / TABLE_UNIT
 
 
 def tile_grid(size: tuple[int, int]) -> tuple[int, int]:
@@ -51,6 +51,12 @@ def join_tiles(tiles: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         sums = np.add.reduceat(picture, np.cumsum(repeats) - repeats, dtype=np.float32)
         picture = (sums / repeats[:, None, None]).swapaxes(0, 1)
     return picture
+
+
+def _table_places(seed: int, first: int, count: int) -> np.ndarray:
+    places = splitmix64(seed, first * _WORDS_IN_ROW, count * _WORDS_IN_ROW).view("<u2")
+    places >>= 4
+    return places.reshape(count, TILE_VALUES)
 
 
 def _sources(length: int, tiles: int) -> np.ndarray:
