@@ -1,6 +1,6 @@
 """Image error of every method on the reference readings, unlike scenes and soil.
 
-Run: python -m benchmarks.ect_quality ../shared/data/ect
+Run: python -m benchmarks.ect_quality DIR
 """
 
 import sys
