@@ -20,7 +20,8 @@ def measure(values: np.ndarray, seed: int, rows: int) -> np.ndarray:
     """y = Φx for x [tiles, n], giving [tiles, rows]. Exact when x is whole; Φ is never held."""
     columns = values.T.astype(np.float64)
     # Filled again for each block: new arrays of this size cost more in page faults than in work.
-    places, block = (np.empty((_BLOCK_ROWS, TILE_VALUES), kind) for kind in (np.intp, np.float64))
+    places = np.empty((_BLOCK_ROWS, TILE_VALUES), np.intp)
+    block = np.empty(places.shape)
     sums = []
     for first in range(0, rows, _BLOCK_ROWS):
         places[:] = _table_places(seed, first, _BLOCK_ROWS)
