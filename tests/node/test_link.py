@@ -38,7 +38,7 @@ def test_a_broker_that_will_not_serve_is_named_and_tried_again(greets, problem):
 
     def serve():
         for _ in range(2):
-            with server.accept()[0] as line:
+            with server.accept()[0] as line, contextlib.suppress(ConnectionResetError):
                 calls.append(line.recv(1000))
                 if greets:
                     line.sendall(CONNACK)
