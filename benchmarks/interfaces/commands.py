@@ -28,8 +28,8 @@ for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
 """
 _IMPORTS = {
     "NumPy": "import numpy",
-    "its libraries": "import basestation.runtime, PIL.Image, tqdm",
-    "those and SciPy": "import basestation.runtime, PIL.Image, tqdm, scipy.linalg",
+    "its libraries": "import basestation.runtime, PIL.Image",
+    "those and SciPy": "import basestation.runtime, PIL.Image, scipy.linalg",
     "those and Numba": "import basestation.runtime, PIL.Image, tqdm, scipy.linalg, numba",
 }
 _SENSING = (("--bytes", 222, "its libraries"), ("--ratio", 20, "those and SciPy"))
