@@ -15,7 +15,6 @@ from basestation.crop.recording import measure_backlog
 from basestation.data_folder import store_path
 from basestation.home_assistant.bridge import Bridge
 from basestation.store.database import connect
-from basestation.vitals import Vitals
 from node.service import SparingLog
 from node.transport.link import Link
 
@@ -27,7 +26,7 @@ _MOST_OF_A_CORE = 0.1
 
 
 def start_attendants(
-    config: Config, vitals: Vitals, link: Link, parts: contextlib.ExitStack
+    config: Config, link: Link, parts: contextlib.ExitStack
 ) -> list[threading.Thread]:
     """Each has a thread and a connection of its own, so that a slow one holds up no other."""
 

@@ -9,11 +9,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from basestation.dumping import dump_store
+from basestation.ingest.inbox import lacks_room
 from node.errors import SparsefieldError
 from node.service import FolderInUseError, hold_folder
 
-# Twice what a station needs to go on confirming frames.
-_RESERVE_BYTES, _RESERVE_SHARE = 200e6, 0.04
 _STEPS_BETWEEN_CHECKS = 500  # of SQLite's machine: some tens of rows
 
 
@@ -92,5 +91,5 @@ def _finish(draft: Path, name: Path) -> Path:
 
 
 def _is_nearly_full(draft: Path) -> bool:
-    disk = shutil.disk_usage(draft.parent)
-    return disk.free < min(_RESERVE_BYTES, _RESERVE_SHARE * disk.total)
+    """Twice what a station needs to go on confirming frames is left."""
+    return lacks_room(draft.parent, reserves=2)

@@ -65,8 +65,8 @@ class Station:
             broker = dataclasses.replace(broker, url=self._embedded.url, ca=None, ca_file=None)
         inbox = Inbox(store, settings.limits, vitals, self._pool.rota.add)
         (station_id,) = self._db.execute("SELECT id FROM station").fetchone()
-        self._link = MqttIntake(broker, station_id, inbox, durable=not self._embedded).link
-        self._links = [self._link]
+        own = MqttIntake(broker, station_id, inbox, durable=not self._embedded).link
+        self._links = [own]
         self._links += [
             LoRaWanIntake(each, station_id, inbox, vitals).link for each in settings.lorawan
         ]
@@ -78,7 +78,7 @@ class Station:
         parts.callback(inbox.close)
 
         web.start()
-        attendants = start_attendants(config, vitals, self._link, parts)
+        attendants = start_attendants(config, own, parts)
         self._threads = [inbox, web, *self._pool.threads, *attendants]
         log.info("page at %s, nodes at %s, data in %s", settings.http.url, broker.url, config.data)
 

@@ -6,6 +6,7 @@ import zoneinfo
 from sqlite3 import Connection
 from typing import Any
 
+from basestation.crop.columns import TAKEN
 from node.errors import SparsefieldError
 from node.toml_settings import as_table
 
@@ -70,8 +71,6 @@ def stored_trial(db: Connection) -> Trial:
 
 
 def _labels(table: Any, where: str) -> Labels:
-    from basestation.crop.columns import TAKEN
-
     for name, value in as_table(table, where).items():
         if name in TAKEN:
             raise SparsefieldError(f"{where}.{name}: the crop tables have a column of that name")

@@ -16,7 +16,7 @@ from node.transport.clock import SET_SINCE, Moment
 
 EARLIEST = 978_307_200.0
 """2001. A camera whose clock was never set starts in 1970, 1980 or 2000."""
-_LATEST = 4_102_444_800.0
+LATEST = 4_102_444_800.0
 _SKEW_SECONDS = 300
 _WRITING_SECONDS = 60
 
@@ -50,7 +50,7 @@ def picture_time(path: Path, zone: tzinfo | None = None) -> Taken:
     before 2001 or in the future are from a wrong clock, and are passed over.
     """
     now, modified = time.time(), path.stat().st_mtime
-    latest = now + _SKEW_SECONDS if now >= SET_SINCE else _LATEST
+    latest = now + _SKEW_SECONDS if now >= SET_SINCE else LATEST
     original, edited = _in_exif(path)
     found: list[tuple[datetime, Literal["exif", "name"]]] = [(when, "exif") for when in original]
     found += [(when, "name") for when in _in_name(path.stem)]

@@ -55,8 +55,8 @@ class CameraJudge:
             return [lasting]
         found = self._for_a_day("blocked", self._curve)
         found = found or self._begins("blocked", _recent(self._curve)) or lasting
-        found = found or self._begins("moved", _recent(self._usable))
-        found = found or self._begins("fall", _recent(self._usable))
+        recent = _recent(self._usable)
+        found = found or self._begins("moved", recent) or self._begins("fall", recent)
         found = found or self._for_a_day("fall", self._usable)
         return [found] if found else []
 
@@ -100,9 +100,8 @@ class CameraJudge:
         latest = frames[frames["captured"] > trouble.since][-_CLEARING_FRAMES:]
         if len(latest) < _CLEARING_FRAMES:
             return False
-        usual = self._usual(trouble.kind, trouble.since)
-        if latest[-1]["captured"] > trouble.since + _ACCEPTED_SECONDS:
-            usual = None
+        is_accepted = latest[-1]["captured"] > trouble.since + _ACCEPTED_SECONDS
+        usual = None if is_accepted else self._usual(trouble.kind, trouble.since)
         if trouble.kind == "blocked":
             enough = 1.3 * BLOCKED_DETAIL * usual.detail if usual else LEAST_DETAIL
             return all(self._view(frame).detail > enough for frame in latest["frame_id"])

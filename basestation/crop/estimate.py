@@ -4,7 +4,6 @@ import dataclasses
 
 import numpy as np
 from PIL import Image
-from scipy import ndimage
 
 from node import crop
 from node.crop import Box, Reading
@@ -23,6 +22,8 @@ class Estimator:
     """`whole` is the node's reading of the same view, which then corrects each region's."""
 
     def __init__(self, picture: np.ndarray, whole: Reading | None) -> None:
+        from scipy import ndimage  # Slow to import, and most cameras have no drawn region.
+
         self._image = Image.fromarray(picture)
         margin = crop.canopy_margin(picture).astype(np.float32)
         # A reconstruction bleeds colour across the edges of leaves.

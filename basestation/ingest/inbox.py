@@ -24,11 +24,15 @@ _RESERVE_BYTES = 100_000_000
 _RESERVE_SHARE = 0.02
 
 
+def lacks_room(folder: Path, reserves: int = 1) -> bool:
+    disk = shutil.disk_usage(folder)
+    return disk.free < reserves * min(_RESERVE_BYTES, _RESERVE_SHARE * disk.total)
+
+
 def check_room(folder: Path) -> None:
     """Some room is always left, for the system and for retention to work in."""
-    disk = shutil.disk_usage(folder)
-    if disk.free < min(_RESERVE_BYTES, _RESERVE_SHARE * disk.total):
-        raise OSError(f"the disk is full ({disk.free / 1e6:.1f} MB free)")
+    if lacks_room(folder):
+        raise OSError(f"the disk is full ({shutil.disk_usage(folder).free / 1e6:.1f} MB free)")
 
 
 class Inbox(threading.Thread):

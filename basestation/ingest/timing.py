@@ -7,7 +7,7 @@ from node.transport.clock import SET_SINCE
 from node.transport.envelope import Envelope
 
 # A clock that reads before 2025 or after 2100 has not been set.
-EARLIEST, _LATEST = SET_SINCE, 4_102_444_800.0
+EARLIEST, _LATEST = SET_SINCE, picture_time.LATEST
 _SKEW_SECONDS = 5.0
 _TRANSIT_SECONDS = 60.0
 

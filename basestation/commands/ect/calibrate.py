@@ -8,6 +8,8 @@ from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
 from basestation.ect.times import date_and_time, utc
+from basestation.kinds.capacitance import KIND
+from basestation.kinds.capacitance.calibrations import STATES, Stored, list_calibrations
 from basestation.store_options import add_store_options, config_from
 from node.command_line import Commands
 from node.errors import SparsefieldError
@@ -15,7 +17,6 @@ from node.toml_settings import check_range
 
 if TYPE_CHECKING:
     from basestation.ect.sensor import Sensor
-    from basestation.kinds.capacitance.calibrations import Stored
 
 
 def add_parser(commands: Commands) -> None:
@@ -24,7 +25,7 @@ def add_parser(commands: Commands) -> None:
     add = parser.add_argument
     add_store_options(parser)
     add("--node", required=True, metavar="NAME")
-    add("--record", choices=["empty", "full"], help="the state that the sensor is in")
+    add("--record", choices=STATES, help="the state that the sensor is in")
     add("--seconds", type=float, default=5.0, help="how long to record (default 5)")
     add("--at", type=date_and_time, metavar="TIME", help="use stored readings from this time")
     add("--wait", type=float, default=3600, metavar="SECONDS", help="for a reading (default 3600)")
@@ -36,8 +37,6 @@ def add_parser(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from basestation.data_folder import open_store
-    from basestation.kinds.capacitance import KIND
-    from basestation.kinds.capacitance.calibrations import STATES, list_calibrations
     from basestation.kinds.capacitance.recording import put_in_force
     from node.transport.topics import check_name
 
@@ -59,8 +58,7 @@ def run(args: argparse.Namespace) -> None:
             print(f"{args.node} has no {state} calibration yet")
 
 
-def _new(db: Connection, sensor: "Sensor", args: argparse.Namespace) -> "list[Stored]":
-    from basestation.kinds.capacitance.calibrations import STATES
+def _new(db: Connection, sensor: "Sensor", args: argparse.Namespace) -> list[Stored]:
     from basestation.kinds.capacitance.recording import from_stream, record_live
     from basestation.kinds.capacitance.stream import from_file
 

@@ -37,7 +37,7 @@ export function cameraView(name, now) {
     }))));
   }
 
-  async function load(_, start = since) {
+  async function load(start = since) {
     since = start;
     video.href = address(ofNode(name, "timelapse.mp4"), { since });
     const [pictures] = await Promise.all([ask(ofNode(name, "pictures"), { since }), regions.load()]);

@@ -21,7 +21,7 @@ export function nodeView(name) {
     onclick({ target }) {
       days = length;
       for (const button of buttons) button.setAttribute("aria-pressed", button === target);
-      inner?.load(node, since());
+      inner?.load(since());
     },
   }, title));
 

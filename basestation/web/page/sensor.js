@@ -29,7 +29,7 @@ export function sensorView(name, now) {
     }), dead.length + stuck.length === 0 && h("small", {}, "all sound"));
   }
 
-  async function load(_, start = since) {
+  async function load(start = since) {
     since = start;
     const [curve, stored] = await Promise.all([
       ask(ofNode(name, "sensor-curve"), { since }), ask(ofNode(name, "calibrations"))]);
