@@ -5,11 +5,22 @@ import subprocess
 import numpy as np
 from PIL import Image
 
-from basestation.children import start_program
+from basestation.children import free_ports, start_program
 from basestation.local_station import LocalStation as Station
-from basestation.local_station import node_line, wait_for
+from basestation.local_station import end_program, node_line, wait_for
+from basestation.soak.rig import Mosquitto
 
-__all__ = ["Station", "run_node", "start_node", "wait_for", "write_pictures"]
+__all__ = [
+    "Mosquitto",
+    "Station",
+    "end_program",
+    "free_ports",
+    "run_node",
+    "start_node",
+    "start_program",
+    "wait_for",
+    "write_pictures",
+]
 
 
 def start_node(broker, name, state, *options, **more):

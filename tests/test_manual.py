@@ -2,7 +2,6 @@
 
 import csv
 import re
-import shlex
 import tomllib
 from pathlib import Path
 
@@ -18,12 +17,12 @@ from export import commands as export_commands
 from node import commands as node_commands
 from node import config as node_config
 from node.command_line import make_parser
-from tests.examples import ROOT, commands, run
+from tests.examples import ROOT, command_lines, commands, fenced, run
 from tests.processes import Station, wait_for
 from tests.scenes import bed_picture
 
 PAGES = sorted(
-    [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("basestation/models/*/*.md")]
+    [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("basestation/models/*/*.md")]
 )
 PACKAGES = {
     "sparsefield": station_commands,
@@ -32,8 +31,8 @@ PACKAGES = {
 }
 
 
-def fenced(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+def blocks_of(page, language):
+    return fenced(page.read_text(encoding="utf-8"), language)
 
 
 def anchors(page):
@@ -75,7 +74,7 @@ def test_the_python_examples_of_the_api_page_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Image.fromarray(bed_picture()).save("bed.png")
     names = {}
-    exec("\n".join(fenced(ROOT / "docs" / "api.md", "python")), names)
+    exec("\n".join(blocks_of(ROOT / "docs" / "api.md", "python")), names)
     assert len(names["scores"]) == 10
 
 
@@ -91,10 +90,9 @@ def test_the_api_page_lists_just_the_routes_that_there_are(tmp_path):
 
 
 def test_every_command_line_in_the_manual_parses():
-    text = "".join(block for page in PAGES for block in fenced(page, "sh")).replace("\\\n", " ")
-    lines = re.findall(r"(?:^|/bin/| )(sparsefield(?:-node|-export)? [a-z].*)", text, re.M)
+    lines = command_lines("".join(block for page in PAGES for block in blocks_of(page, "sh")))
     assert len(lines) > 20
-    for program, *arguments in (shlex.split(line, comments=True) for line in lines):
+    for program, *arguments in lines:
         assert make_parser(program, "", PACKAGES[program]).parse_args(arguments).run
 
 
@@ -113,7 +111,7 @@ def test_the_settings_in_the_manual_load(name, tmp_path):
         "mqtt://localhost",
     ]
     blocks = [
-        b for b in fenced(ROOT / "docs" / f"{name}.md", "toml") if not b.startswith("command")
+        b for b in blocks_of(ROOT / "docs" / f"{name}.md", "toml") if not b.startswith("command")
     ]
     for block in blocks:
         file.write_text(block, encoding="utf-8")
