@@ -5,6 +5,7 @@ Run: uv run --with deepinv --with ptwt --with scikit-image python -m benchmarks.
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from unittest import mock
 
 import numpy as np
 from skimage.metrics import structural_similarity
@@ -22,8 +23,13 @@ RATIOS = (10, 20, 50, 80, 100)
 
 
 def measure(pictures: np.ndarray, ratio: float, bits: int = dense.BITS) -> list[Tile]:
-    frames = (dense.encode(picture, 0, ratio, 0, 222, bits) for picture in pictures)
+    with mock.patch.object(dense, "BITS", bits):
+        frames = [dense.encode(picture, 0, ratio, 0, 222) for picture in pictures]
     return [read_tiles([parse(packet) for packet in frame])[0] for frame in frames]
+
+
+def auto(decoder: DenseDecoder, tile: Tile) -> Estimate:
+    return decoder.refine([tile], [decoder.prior(tile)])[0]
 
 
 def stages(decoder: DenseDecoder) -> dict[str, Callable[[Tile], Estimate]]:
@@ -31,8 +37,8 @@ def stages(decoder: DenseDecoder) -> dict[str, Callable[[Tile], Estimate]]:
     return {
         "closed form": lambda tile: decoder.closed_form(tile, nothing),
         "closed form, latent search": lambda tile: decoder.closed_form(tile, decoder.prior(tile)),
-        "closed form, refiner": lambda tile: decoder.refine(tile, nothing),
-        "`auto`": decoder.auto,
+        "closed form, refiner": lambda tile: decoder.refine([tile], [nothing])[0],
+        "`auto`": partial(auto, decoder),
     }
 
 
@@ -56,7 +62,7 @@ def table(title: str, decoder: DenseDecoder, pictures: np.ndarray, with_peers: b
     columns = []
     for ratio in RATIOS:
         tiles = measure(pictures, ratio)
-        decoder.auto(tiles[0])  # builds the operators
+        auto(decoder, tiles[0])  # builds the operators
         solvers = {name: partial(each, solve) for name, solve in stages(decoder).items()}
         if with_peers:
             peers = Peers(decoder.operator(tiles[0]).sensing).solvers()
@@ -72,7 +78,8 @@ def main() -> None:
     parser = options(__doc__)
     parser.add_argument("--slow", type=int, default=4, help="pictures for engecs and the peers")
     args = parser.parse_args()
-    decoder = Decoder().dense
+    shipped = Decoder()
+    decoder = DenseDecoder(shipped.model, shipped.engine)
     sets = [load(args.data / "check" / name) for name in ("seedlings", "aberystwyth")]
     for name, pictures in zip(("seedlings", "aberystwyth"), sets, strict=True):
         table(name, decoder, pictures, with_peers=False)
@@ -80,7 +87,7 @@ def main() -> None:
         table("both", decoder, spread(np.concatenate(sets), args.slow), with_peers=True)
     pictures = np.concatenate([spread(pictures, 15) for pictures in sets])
     show("bits a measurement, at ratio 10", range(4, 9))
-    solvers = [partial(each, decoder.auto, measure(pictures, 10, bits)) for bits in range(4, 9)]
+    solvers = [partial(each, partial(auto, decoder), measure(pictures, 10, n)) for n in range(4, 9)]
     show("`auto`", [cell(pictures, solve) for solve in solvers])
 
 

@@ -4,6 +4,7 @@ import dataclasses
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from basestation.pictures.latent_search import Engine, Objective, engecs, search
 from basestation.pictures.model import Model
 from basestation.pictures.operator_cache import OperatorCache
 from basestation.pictures.quality import Estimate, to_signed
+from basestation.pictures.scene import Scene
 from node.packet import Packet
 from node.packets import dense as dense_packets
 from node.packets.dense import DensePlan
@@ -49,8 +51,7 @@ def read_tiles(packets: Sequence[Packet]) -> dict[int, Tile]:
     """`packets` are of one frame, in order."""
     tiles: dict[int, Tile] = {}
     for packet in packets:
-        plan = packet.plan
-        assert isinstance(plan, DensePlan)
+        plan = cast(DensePlan, packet.plan)
         index, rows = dense_packets.place(packet.header, plan)
         values = dense_packets.measurements(packet.header, plan, packet.payload)[None] / 127.5
         before = tiles.get(index) or Tile(plan, np.empty(0, int), np.empty((1, 0)))
@@ -60,11 +61,15 @@ def read_tiles(packets: Sequence[Packet]) -> dict[int, Tile]:
 
 
 class DenseDecoder:
+    """Decodes each frame alone, so the scene passes through unchanged."""
+
     def __init__(self, model: Model, engine: Engine) -> None:
         self._model, self._engine = model, engine
         self._operators = OperatorCache(model.spectrum)
 
-    def decode(self, packets: Sequence[Packet], method: str) -> Estimate:
+    def decode(
+        self, packets: Sequence[Packet], method: str, scene: Scene | None
+    ) -> tuple[Estimate, Scene | None]:
         arrived = read_tiles(packets)
         if method == "engecs":
             solved = {index: self.engecs(tile) for index, tile in arrived.items()}
@@ -72,9 +77,7 @@ class DenseDecoder:
             solved = {}
             for batch in _batches(arrived):
                 alike = list(batch.values())
-                solved |= zip(
-                    batch, self._refine_all(alike, list(map(self.prior, alike))), strict=True
-                )
+                solved |= zip(batch, self.refine(alike, list(map(self.prior, alike))), strict=True)
         pictures = np.stack([estimate.picture for estimate in solved.values()])
         size = packets[0].size
         tiles = np.empty((math.prod(dense.tile_grid(size)), *TILE_SHAPE), np.float32)
@@ -83,17 +86,11 @@ class DenseDecoder:
         blank = (1 - len(solved) / len(tiles)) * np.mean((pictures - tiles[0]) ** 2)
         error = np.sqrt(np.mean([estimate.error**2 for estimate in solved.values()]) + blank)
         tiles[list(solved)] = pictures
-        return Estimate(dense.join_tiles(tiles, size), float(error))
+        return Estimate(dense.join_tiles(tiles, size), float(error)), scene
 
     def engecs(self, tile: Tile) -> Estimate:
         objective = Objective.published(self.operator(tile).sensing, self._with_means(tile))
         return self.closed_form(tile, _NO_PRIOR).replaced_by(engecs(self._engine, objective))
-
-    def auto(self, tile: Tile) -> Estimate:
-        return self.refine(tile, self.prior(tile))
-
-    def refine(self, tile: Tile, prior: np.ndarray) -> Estimate:
-        return self._refine_all([tile], [prior])[0]
 
     def closed_form(self, tile: Tile, prior: np.ndarray) -> Estimate:
         operator = self.operator(tile)
@@ -130,7 +127,8 @@ class DenseDecoder:
         """For the first `count` rows that arrived, or for all of them."""
         return self._operators.get(tile.plan.seed, tile.plan.rows, tile.rows[:count])
 
-    def _refine_all(self, tiles: Sequence[Tile], priors: Sequence[np.ndarray]) -> list[Estimate]:
+    def refine(self, tiles: Sequence[Tile], priors: Sequence[np.ndarray]) -> list[Estimate]:
+        """`tiles` are those of which the same rows arrived."""
         measured = np.vstack([tile.measured for tile in tiles])
         means = np.vstack([tile.means for tile in tiles])
         operator = self.operator(tiles[0])

@@ -72,7 +72,8 @@ class History:
         return roots @ roots.T, np.sqrt(energy.diagonal() / np.maximum(seen.sum(axis=1), 1))
 
     def _turn(self, observations: Sequence[Observation], frames: list[int]) -> None:
-        from basestation.pictures.turning import MOSTLY, turn_planes  # Stills need no Numba.
+        # Stills need no Numba.
+        from basestation.pictures.change_of_axes import MOSTLY, turn_planes
 
         own = np.array([observations[frame].axes.matrix() for frame in frames])
         turns, variances = (

@@ -67,8 +67,8 @@ def search(
     return engine.get(state["latent"])
 
 
-def engecs(engine: Engine, objective: Objective, starts: int = STARTS) -> np.ndarray:
+def engecs(engine: Engine, objective: Objective) -> np.ndarray:
     """Algorithm 1 of EnGe-CSNet: the first start to pass the threshold, or else the closest."""
-    latents = np.random.default_rng(0).standard_normal((starts, LATENTS))
+    latents = np.random.default_rng(0).standard_normal((STARTS, LATENTS))
     pictures = engine.generate(search(engine, objective, latents, STEPS))
     return pictures[np.maximum(objective.distances(pictures), THRESHOLD).argmin()]

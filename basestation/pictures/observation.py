@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -30,8 +31,7 @@ class Observation:
     @classmethod
     def read(cls, packets: Sequence[Packet]) -> "Observation":
         first = packets[0]
-        plan = first.plan
-        assert isinstance(plan, ShapedPlan)
+        plan = cast(ShapedPlan, first.plan)
         layout = Layout(first.header, plan, first.length)
         rows, levels = layout.read({packet.index: packet.payload for packet in packets})
         variances = np.full((3, len(band_edges(first.size)) - 1), np.nan, np.float32)

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from basestation.pictures.spots import without_new_spots
+
 _LEAST_LEFT = 0.25  # of a linear estimate's squared error, whatever a refiner claims
 
 
@@ -14,7 +16,9 @@ class Estimate(NamedTuple):
     error: float
 
     def refined_to(self, picture: np.ndarray) -> "Estimate":
-        """A better guess at the mean is at right angles to its own error."""
+        """Every refiner's picture comes through here, and is held to the bound on spots."""
+        picture = to_signed(without_new_spots(to_levels(self.picture), to_levels(picture)))
+        # A better guess at the mean is at right angles to its own error.
         left = self.error**2 - np.mean((picture - self.picture) ** 2)
         return Estimate(picture, float(np.sqrt(max(left, _LEAST_LEFT * self.error**2))))
 
@@ -35,5 +39,9 @@ def to_signed(picture: np.ndarray) -> np.ndarray:
     return picture.astype(np.float32) / 127.5 - 1
 
 
+def to_levels(picture: np.ndarray) -> np.ndarray:
+    return (picture + 1) * 127.5
+
+
 def to_bytes(picture: np.ndarray) -> np.ndarray:
-    return np.round((picture + 1) * 127.5).clip(0, 255).astype(np.uint8)
+    return np.round(to_levels(picture)).clip(0, 255).astype(np.uint8)

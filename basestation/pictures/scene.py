@@ -26,10 +26,15 @@ _ROW_FIELDS = ("plane", "place", "value", "noise")
 
 @dataclasses.dataclass(frozen=True)
 class Scene:
+    """What a camera's earlier frames say about its next. Decoding gives a new one each time."""
+
     size: tuple[int, int]
+    """The width and height of the pictures. A frame of another size starts a new scene."""
     frames: tuple[Observation, ...] = ()
+    """The measurements of up to `MAX_FRAMES` shaped frames, oldest first."""
 
     def without_memory(self, present: Observation) -> recall.Posterior:
+        """The picture from the measurements of the `present` frame alone."""
         return recall.alone(History.stack(bands_for(self.size), [present]))
 
     def observe(self, present: Observation) -> tuple[recall.Posterior, "Scene"]:
@@ -50,6 +55,7 @@ class Scene:
         return posterior, Scene(self.size, _within_limits(frames, similarity > _ALIKE))
 
     def to_bytes(self) -> bytes:
+        """For `from_bytes`, in this release or any later one."""
         file = io.BytesIO()
         columns = {
             field: np.concatenate([getattr(frame, field) for frame in self.frames] or [[]])
@@ -68,6 +74,7 @@ class Scene:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Scene":
+        """The scene that `to_bytes` gave `data` for. Raises `SparsefieldError` if it is not."""
         try:
             saved = np.lib.npyio.NpzFile(io.BytesIO(data))
             version, width, height = saved["header"].tolist()

@@ -1,6 +1,7 @@
 """Pictures from shaped packets."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -33,10 +34,11 @@ def observe(packets: Sequence[Packet], scene: Scene) -> tuple[LinearEstimate, Sc
 
 
 class ShapedDecoder:
+    """The linear estimate from a frame and the scene's memory, then the refiner."""
+
     def __init__(self, model: Model, engine: Engine) -> None:
         self._model = model
         self._guess = GeneratorGuess(model, engine)
-        self.uses_generator = model.generator_helps_shaped
 
     def decode(
         self, packets: Sequence[Packet], method: str, scene: Scene | None
@@ -48,7 +50,7 @@ class ShapedDecoder:
         if method == "engecs":
             linear = Estimate(estimate.picture, estimate.error)
             return linear.replaced_by(self._guess.engecs(estimate.picture)), scene
-        if self.uses_generator and not estimate.remembered:
+        if self._model.generator_helps_shaped and not estimate.remembered:
             present = Observation.read(packets)
             imagined = Scene(size, (self._guess.observation(estimate.picture, present),))
             estimate = _estimate(packets[0], imagined.observe(present)[0])
@@ -61,8 +63,7 @@ class ShapedDecoder:
 
 
 def _plan(packet: Packet) -> ShapedPlan:
-    assert isinstance(packet.plan, ShapedPlan)
-    return packet.plan
+    return cast(ShapedPlan, packet.plan)
 
 
 def _estimate(packet: Packet, posterior: Posterior) -> LinearEstimate:

@@ -35,7 +35,9 @@ def linear_estimate(
     error = float(np.sqrt((variances * unknown * bands.lengths).sum() / (3 * pixels) + _FLOOR))
     turn = axes.matrix().astype(np.float32)
     mean, change = bands.unrotate(np.stack([posterior.mean, posterior.change], dtype=np.float32))
-    deviations = bands.spread(np.sqrt(variances + _FLOOR))[:, : mean.shape[1]]
+    # Forgetting a patch spills a little into bands that were thought empty. Whitened by their own
+    # variance, that would reach the refiner as a huge signal, so no band counts as below the error.
+    deviations = bands.spread(np.sqrt(variances + _FLOOR).clip(error))[:, : mean.shape[1]]
     contrast = float(np.sqrt((mean**2).sum() / (3 * pixels) + error**2))
     known = ((1 - unknown) * bands.lengths).sum(axis=1) + 4
     whitening = np.sqrt(3 * pixels / known.sum()) / deviations

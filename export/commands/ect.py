@@ -40,8 +40,20 @@ def run(args: argparse.Namespace) -> None:
 
     from export.ect.model_folder import write_model
     from export.ect.training import train
+    from export.ect.validation import errors_of
+    from export.going_live import draft_in, go_live, set_aside
 
     trained = train(sensor, *training_set(sensor, args.scenes), args.steps, args.width, args.seed)
-    write_model(trained, args.out)
+    with draft_in(args.out) as draft:
+        write_model(trained, draft)
+        live, new = errors_of([args.out, draft], sensor)
+        if new > live:
+            print(
+                f"On unseen scenes its image error is {new:.1f}%, and that of the model in "
+                f"{args.out} is {live:.1f}%, so that one stays in use.\n"
+                f"The new model is kept in {set_aside(draft, args.out)}"
+            )
+            return
+        go_live(draft, args.out)
     error = trained.record["image_error"]
     print(f"Image error on noisy, faulty training scenes: {error:.1%}. Use --model {args.out}")

@@ -78,7 +78,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _tell(report: "Report", pictures: "Collection", out: Path) -> None:
-    from export.pictures.validation import no_better_for
+    from export.pictures.validation import no_better_for, worse_for
 
     held, day = sum(pictures.held_counts()), pictures.held_since
     steps = ", ".join(f"{name} {count}" for name, count in report.steps.items())
@@ -88,10 +88,16 @@ def _tell(report: "Report", pictures: "Collection", out: Path) -> None:
     else:
         print(f"Held out: the last {held} by name, as there are no later days to spare.")
         print("If they show the scene that was trained on, expect less on days to come.")
-    print(f"{'Mean PSNR in dB':32}{'before    ' * bool(report.before)}   now")
-    for case, after in report.after.cases.items():
-        before = f"{report.before.cases[case]:6.2f}    " if report.before else ""
-        print(f"  {case:30}{before}{after:6.2f}")
+    models = {"before": report.before, "in use": report.live, "now": report.after}
+    columns = {title: scores.cases for title, scores in models.items() if scores}
+    print(f"{'Mean PSNR in dB':28}" + "".join(f"{title:>10}" for title in columns))
+    for case in report.after.cases:
+        print(f"  {case:26}" + "".join(f"{cases[case]:10.2f}" for cases in columns.values()))
+    if report.live and report.folder != out:
+        kinds = " and ".join(worse_for(report.live, report.after))
+        print(f"For {kinds} frames it is worse than the model in {out}, which stays in use.")
+        print(f"The new model is kept in {report.folder}")
+        return
     for kind in no_better_for(report.before, report.after) if report.before else ():
         print(f"For {kind} frames it is no better than the model it started from. Keep that one.")
     print(f"The model is in {out}. Give that as --model, or as a station's pictures.model")

@@ -13,8 +13,6 @@ from export.onnx_files import round_to_half, write_checked
 
 def write_model(trained: Trained, folder: Path) -> None:
     sensor, prior = trained.features.sensor, trained.features.prior
-    # The card goes last, so a folder that was left half written is never taken for a model.
-    (folder / model.CARD).unlink(missing_ok=True)
     for network, name, file in (
         (trained.estimator, "features", model.ESTIMATOR),
         (trained.predictor, "fill", model.PREDICTOR),

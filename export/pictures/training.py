@@ -3,8 +3,6 @@
 import dataclasses
 import hashlib
 import json
-import shutil
-import tempfile
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -14,15 +12,16 @@ import numpy as np
 
 from basestation.pictures import Decoder
 from basestation.pictures.model import FORMAT, MANIFEST, Model
+from export.going_live import CHECKPOINTS, draft_in, go_live, set_aside
 from export.pictures import enge_csnet
 from export.pictures.collection import Collection
 from export.pictures.dense_refiner import DenseBatches, fit_spectrum
 from export.pictures.fitting import fit, log_error
 from export.pictures.networks import Networks
 from export.pictures.shaped_batches import ShapedBatches
-from export.pictures.validation import Exam, Scores
+from export.pictures.validation import Exam, Scores, worse_for
+from node.errors import SparsefieldError
 
-_PREVIOUS = "previous"
 _GENERATOR_RATE = 2e-3
 _REFINER_RATE = 5e-3
 _FINE_TUNING_RATE = 1e-3
@@ -35,6 +34,10 @@ class Report:
     before: Scores | None
     """None for a model from scratch."""
     after: Scores
+    live: Scores | None
+    """Of the model that was in the folder, if it held one."""
+    folder: Path
+    """Where the new model is: another folder, if the live one is better."""
 
 
 def train(pictures: Collection, out: Path, start: Path | None, minutes: Sequence[float]) -> Report:
@@ -50,8 +53,7 @@ def train(pictures: Collection, out: Path, start: Path | None, minutes: Sequence
     checkpoints = checkpoint_folder(out, pictures, origin)
     steps = _fit_all(networks, training, minutes, checkpoints, fine_tuning=bool(start))
 
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=out) as name:
-        draft = Path(name)
+    with draft_in(out) as draft:
         networks.save(draft, pictures.draw(np.random.default_rng(0), 2, varied=False))
         manifest: dict[str, Any] = {
             "format": FORMAT,
@@ -63,17 +65,29 @@ def train(pictures: Collection, out: Path, start: Path | None, minutes: Sequence
             "generator_helps_shaped": False,
         }
         _write_manifest(draft, manifest)
-        manifest["generator_helps_shaped"] = exam.generator_helps_shaped(Decoder(draft))
+        without = Decoder(draft)
+        _write_manifest(draft, manifest | {"generator_helps_shaped": True})
+        manifest["generator_helps_shaped"] = exam.helps_stills(Decoder(draft), without)
         _write_manifest(draft, manifest)
         after = exam.score(Decoder(draft))
         _write_manifest(draft, manifest | {"validation": after.cases})
-        _put_in_place(draft, out)
-    return Report(steps, before, after)
+        live = _live_scores(out, exam)
+        if live and worse_for(live, after):
+            return Report(steps, before, after, live, set_aside(draft, out))
+        go_live(draft, out)
+    return Report(steps, before, after, live, out)
+
+
+def _live_scores(out: Path, exam: Exam) -> Scores | None:
+    try:
+        return exam.score(Decoder(out))
+    except SparsefieldError:  # There is no model, or none that a station could use.
+        return None
 
 
 def checkpoint_folder(out: Path, pictures: Collection, origin: str | None) -> Path:
     """One for each set of pictures and starting model, so that no run resumes another's work."""
-    return out / "checkpoints" / _digest([str(origin).encode(), pictures.fitted().tobytes()])
+    return out / CHECKPOINTS / _digest([str(origin).encode(), pictures.fitted().tobytes()])
 
 
 def _fit_all(
@@ -102,15 +116,3 @@ def _digest(parts: list[bytes]) -> str:
 
 def _write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
-
-
-def _put_in_place(draft: Path, out: Path) -> None:
-    """A station may be using the model in `out`. For this moment it has none, and never a mix."""
-    if (out / MANIFEST).exists():
-        others = shutil.ignore_patterns(".*", "checkpoints", _PREVIOUS)
-        shutil.copytree(out, out / _PREVIOUS, ignore=others, dirs_exist_ok=True)
-    (out / MANIFEST).unlink(missing_ok=True)
-    for path in sorted(draft.rglob("*.*"), key=lambda path: path.name == MANIFEST):
-        target = out / path.relative_to(draft)
-        target.parent.mkdir(exist_ok=True)
-        path.replace(target)

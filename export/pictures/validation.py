@@ -79,15 +79,13 @@ class Exam:
             },
         )
 
-    def generator_helps_shaped(self, decoder: Decoder) -> bool:
-        """Whether the latent search improves three in four of the frames that have no memory.
+    def helps_stills(self, decoder: Decoder, other: Decoder) -> bool:
+        """Whether `decoder` beats `other` on three in four of the shaped frames without memory.
 
-        A gain in the mean is not enough: it can come from a few cameras that the generator knows.
+        A gain in the mean is not enough: it can come from a few cameras that a generator knows.
         """
-        runs = []
-        for decoder.shaped.uses_generator in (False, True):
-            runs.append(np.mean([self._alone(decoder, s) for s in self._shaped], axis=0))
-        return bool(np.percentile(runs[1] - runs[0], 25) > WORTH_HAVING)
+        gains = [np.subtract(self._alone(decoder, s), self._alone(other, s)) for s in self._shaped]
+        return bool(np.percentile(np.mean(gains, axis=0), 25) > WORTH_HAVING)
 
     def _alone(self, decoder: Decoder, sensing: Sensing) -> list[float]:
         return _psnr(decoder, self._stills, dataclasses.replace(sensing, stills=True))
@@ -98,13 +96,22 @@ class Exam:
 
 
 def no_better_for(before: Scores, after: Scores) -> list[str]:
-    """The kinds of sensing that gain nothing by `auto`. A station decodes with memory if it can."""
+    """The kinds of sensing that gain nothing."""
+    return [kind for kind, gain in _gains(before, after).items() if gain < WORTH_HAVING]
+
+
+def worse_for(before: Scores, after: Scores) -> list[str]:
+    """The kinds of sensing that lose."""
+    return [kind for kind, gain in _gains(before, after).items() if gain < -WORTH_HAVING]
+
+
+def _gains(before: Scores, after: Scores) -> dict[str, float]:
+    """In dB by `auto`, for each kind of sensing. A station decodes with memory if it can."""
     kinds = {"dense": before.dense, "shaped": before.remembered or before.stills}
-    return [
-        kind
+    return {
+        kind: float(np.mean([after.cases[case] - old for case, old in cases.items()]))
         for kind, cases in kinds.items()
-        if np.mean([after.cases[case] - old for case, old in cases.items()]) < WORTH_HAVING
-    ]
+    }
 
 
 def spread(pictures: np.ndarray, count: int) -> np.ndarray:

@@ -67,40 +67,36 @@ def measurements(header: Header, plan: DensePlan, payload: np.ndarray) -> np.nda
     return trellis.dequantise(unpack_codes(payload, widths[0])[None], widths)[0] * plan.deviation
 
 
-def encode(
-    picture: np.ndarray, counter: int, ratio: float, seed: int, packet: int, bits: int = BITS
-) -> list[bytes]:
+def encode(picture: np.ndarray, counter: int, ratio: float, seed: int, packet: int) -> list[bytes]:
     size = picture.shape[1], picture.shape[0]
     tiles = dense.cut_tiles(picture).reshape(-1, dense.TILE**2, 3)
-    rows, count = frame_shape(size, ratio, seed, packet, bits)
+    rows, count = frame_shape(size, ratio, seed, packet)
     means = np.floor(tiles.mean(axis=1) + 0.5).astype(int)
     measured = dense.measure((tiles - means[:, None]).reshape(len(tiles), -1), seed, rows)
     gains = np.round(4 * np.log2(np.maximum((measured**2).mean(axis=1), 1))).astype(int)
     plans = [
-        DensePlan(seed, rows, bits, tuple(mean), gain)
+        DensePlan(seed, rows, BITS, tuple(mean), gain)
         for mean, gain in zip(means.tolist(), gains.tolist(), strict=True)
     ]
     packets = []
     for index in range(count):
         header = Header(False, size, counter, count, index)
         tile, run = place(header, plans[0])
-        widths = np.full((1, len(run)), bits)
+        widths = np.full((1, len(run)), BITS)
         codes = trellis.quantise(measured[None, tile, run] / plans[tile].deviation, widths)
         head = plans[tile].write(header.write())
         packets.append(seal(head.bits(), pack_codes(codes[0], widths[0])))
     return packets
 
 
-def frame_shape(
-    size: tuple[int, int], ratio: float, seed: int, packet: int, bits: int = BITS
-) -> tuple[int, int]:
+def frame_shape(size: tuple[int, int], ratio: float, seed: int, packet: int) -> tuple[int, int]:
     """The rows in each tile, and the fewest packets that hold a frame."""
     tiles = math.prod(dense.tile_grid(size))
     rows = max(1, round(3 * math.prod(size) / ratio / tiles))
-    plan = DensePlan(seed, rows, bits, (0, 0, 0), 0)
+    plan = DensePlan(seed, rows, BITS, (0, 0, 0), 0)
     for parts in range(1, limits.MAX_FRAME_PACKETS // tiles + 1):
         overhead = plan.write(Header(False, size, 0, parts * tiles).write()).length + CHECK_BITS
-        if overhead + -(-rows // parts) * bits <= 8 * packet:
+        if overhead + -(-rows // parts) * BITS <= 8 * packet:
             return rows, parts * tiles
     raise SparsefieldError(
         f"a frame would take more than {limits.MAX_FRAME_PACKETS} packets of {packet} bytes:"

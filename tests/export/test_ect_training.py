@@ -31,5 +31,10 @@ def test_one_command_trains_a_network_that_beats_landweber_on_its_own_sensor(tmp
     ours = image_error(truth, np.load("sharp.npy")).mean()
     examples.run(use, "--method", "landweber")
     assert ours < 0.7 * image_error(truth, np.load("sharp.npy")).mean()
+    live = Solver(sensor, model=tmp_path / "column-model").network
+    examples.run(train, "--scenes", 1000, "--steps", 10, "--width", 16)
+    (worse,) = (tmp_path / "column-model" / "kept").iterdir()
+    assert Solver(sensor, model=tmp_path / "column-model").network == live
+    assert Solver(sensor, model=worse).network != live
     with pytest.raises(SparsefieldError, match="contrast"):
         Solver(sensor.between(3.5, 10), model=tmp_path / "column-model")

@@ -12,9 +12,11 @@ from basestation.pictures import Decoder
 from basestation.pictures.link import over_link
 from basestation.pictures.model import SHIPPED
 from export import onnx_files
+from export.going_live import draft_in, go_live
 from export.pictures import enge_csnet, layers
 from export.pictures.collection import Collection
 from export.pictures.fitting import fit
+from export.pictures.training import train
 from node.errors import SparsefieldError
 from node.sensing import spectrum
 from node.settings import Sensing
@@ -39,7 +41,7 @@ def test_the_manuals_training_gives_a_model_that_a_running_station_takes_up(
         Image.fromarray(picture).save(originals / f"202405{day}T120000Z.png")
     shutil.copytree(SHIPPED, out)
     examples.write_files("training.md", "Using it")
-    (train,) = examples.commands("training.md", "Training a picture model")
+    (training,) = examples.commands("training.md", "Training a picture model")
     rebuild, listing, drop = examples.commands("training.md", "Using it")
 
     def models():
@@ -50,7 +52,7 @@ def test_the_manuals_training_gives_a_model_that_a_running_station_takes_up(
         with Sender(station.broker, "bed-1") as node:
             node.deliver(envelope_of(0))
         (shipped,) = models()
-        printed = command(*train, "--minutes", 0.01).stdout
+        printed = command(*training, "--minutes", 0.01).stdout
         manifest = json.loads((out / "model.json").read_text())
         examples.run(rebuild)
         assert models() == [manifest["version"]] != [manifest["started_from"]] == [shipped]
@@ -67,6 +69,24 @@ def test_the_manuals_training_gives_a_model_that_a_running_station_takes_up(
     assert not table.exists()
 
 
+def test_a_worse_model_is_kept_but_does_not_go_live(tmp_path):
+    out = shutil.copytree(SHIPPED, tmp_path / "model")
+    report = train(collection(time_lapse(10)), out, None, [0, 0, 0])
+    assert report.folder.parent == out / "kept" and not (out / "previous").exists()
+    assert Decoder(out).model_version == Decoder().model_version
+    assert Decoder(report.folder).model_version != Decoder().model_version
+
+
+def test_no_model_is_lost_however_often_a_folder_is_trained_again(tmp_path):
+    for name in "abcd":
+        with draft_in(tmp_path) as draft:
+            (draft / "model.json").write_text(name)
+            go_live(draft, tmp_path)
+    cards = {path.read_text(): path.parent for path in tmp_path.rglob("model.json")}
+    assert sorted(cards) == list("abcd")
+    assert cards["d"] == tmp_path and cards["c"] == tmp_path / "previous"
+
+
 def test_too_few_pictures_are_refused(tmp_path, command):
     done = command("sparsefield-export", "train", tmp_path, "--out", tmp_path / "model", status=1)
     assert "found 0 pictures" in done.stderr
@@ -77,16 +97,16 @@ def test_training_resumes_from_its_checkpoint(tmp_path):
         inputs = rng.normal(size=(8, 3)).astype("f4")
         return inputs, inputs.sum(axis=1, keepdims=True)
 
-    def train(minutes):
+    def run(minutes):
         model = keras.Sequential([keras.Input((3,)), keras.layers.Dense(1)])
         return fit(
             model, "mse", batches, minutes, 0.05, tmp_path / "saved.npz"
         ), model.get_weights()
 
-    steps, weights = train(0.005)
-    again, restored = train(0.005)
+    steps, weights = run(0.005)
+    again, restored = run(0.005)
     assert again == steps and (restored[0] == weights[0]).all()
-    assert train(np.load(tmp_path / "saved.npz")["seconds"] / 60 + 0.005)[0] > steps
+    assert run(np.load(tmp_path / "saved.npz")["seconds"] / 60 + 0.005)[0] > steps
 
 
 def test_the_discriminator_learns_from_equation_11_alone():

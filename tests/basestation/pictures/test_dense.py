@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from basestation.pictures import Decoder
-from basestation.pictures.dense import read_tiles
+from basestation.pictures.dense import DenseDecoder, read_tiles
 from basestation.pictures.gaussian_prior import Operator
 from basestation.pictures.latent_search import Objective, search
 from basestation.pictures.model import SHIPPED
@@ -22,6 +22,11 @@ from node.settings import Sensing
 from tests.scenes import bed_picture
 
 
+@pytest.fixture(scope="module")
+def steps(decoder):
+    return DenseDecoder(decoder.model, decoder.engine)
+
+
 def measured(picture, ratio, **options):
     return Encoder(Sensing(ratio=ratio, size=picture.shape[1::-1], **options)).encode(picture)
 
@@ -33,11 +38,11 @@ def test_more_measurements_give_a_better_picture(decoder):
 
 
 @pytest.mark.parametrize("seed", [0, 4321])
-def test_the_refiner_beats_the_closed_form_with_any_seed(decoder, seed):
+def test_the_refiner_beats_the_closed_form_with_any_seed(decoder, steps, seed):
     picture = bed_picture()
     packets = measured(picture, 20, seed=seed)
     tile = read_tiles([parse(packet) for packet in packets])[0]
-    plain = to_bytes(decoder.dense.closed_form(tile, np.zeros((1, 64, 64, 3), np.float32)).picture)
+    plain = to_bytes(steps.closed_form(tile, np.zeros((1, 64, 64, 3), np.float32)).picture)
     assert psnr(picture, decoder.decode(packets).picture) > psnr(picture, plain) + 0.4
 
 
@@ -60,12 +65,13 @@ def test_other_sizes_are_tiled(decoder, size):
     assert psnr(picture, decoder.decode(measured(picture, 10)).picture) > flat + 3
 
 
-def test_tiles_come_out_together_as_each_does_alone(decoder):
+def test_tiles_come_out_together_as_each_does_alone(steps):
     packets = [parse(packet) for packet in measured(bed_picture(size=(192, 64)), 30)]
     del packets[len(packets) // 2]
-    together = np.hsplit(decoder.dense.decode(packets, "auto").picture, 3)
+    together = np.hsplit(steps.decode(packets, "auto", None)[0].picture, 3)
     for index, tile in read_tiles(packets).items():
-        assert np.allclose(together[index], decoder.dense.auto(tile).picture, atol=2e-3)
+        (alone,) = steps.refine([tile], [steps.prior(tile)])
+        assert np.allclose(together[index], alone.picture, atol=2e-3)
 
 
 @pytest.mark.parametrize("level", [0, 130, 255])
@@ -83,13 +89,13 @@ def test_auto_is_ahead_of_engecs_on_a_noisy_real_picture(decoder, shared_data):
     assert auto > engecs > psnr(picture, picture.mean(axis=(0, 1)))
 
 
-def test_a_picture_that_the_generator_can_draw_is_lifted_by_it(decoder):
+def test_a_picture_that_the_generator_can_draw_is_lifted_by_it(decoder, steps):
     latent = decoder.model.run("encoder", {"picture": to_signed(bed_picture())[None]})
     picture = to_bytes(decoder.engine.generate(latent)[0])
     tile = read_tiles([parse(packet) for packet in measured(picture, 50)])[0]
-    prior = decoder.dense.prior(tile)
+    prior = steps.prior(tile)
     with_prior, without = (
-        to_bytes(decoder.dense.refine(tile, p).picture) for p in (prior, 0 * prior)
+        to_bytes(steps.refine([tile], [p])[0].picture) for p in (prior, 0 * prior)
     )
     assert psnr(picture, with_prior) > psnr(picture, without) + 1
 
