@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from basestation import commands
-from node import command_line
+from node.support import command_line
 
 
 def main(argv: Sequence[str] | None = None) -> int:

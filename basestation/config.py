@@ -7,15 +7,17 @@ from typing import Any
 
 from basestation.alerts.settings import AlertSettings
 from basestation.home_assistant.settings import HomeAssistantSettings
+from basestation.ingest.limits import Limits
+from basestation.ingest.lorawan.settings import LoRaWanSettings
 from basestation.kinds import KINDS
 from basestation.kinds.base import Kind
-from basestation.lorawan.settings import LoRaWanSettings
-from basestation.trial import LABEL_TABLES, Trial, read_trial
+from basestation.kinds.pictures.crop import columns
+from basestation.store.labels import LABEL_TABLES, SiteLabels, read_labels
 from node.errors import SparsefieldError
-from node.secret_files import check_private
-from node.toml_settings import as_table, build, check_keys, check_range, merge, read_toml
-from node.transport.link import BrokerSettings, is_loopback
-from node.transport.topics import check_name
+from node.mqtt.link import BrokerSettings, is_loopback
+from node.protocol.topics import check_name
+from node.support.secret_files import check_private
+from node.support.toml_settings import as_table, build, check_keys, check_range, merge, read_toml
 
 _MIN_PASSWORD = 8
 _SECRET_KEYS = {"password", "notify"}
@@ -42,18 +44,6 @@ class Http:
     def url(self) -> str:
         host = f"[{self.host}]" if ":" in self.host else self.host
         return f"{'https' if self.certificate else 'http'}://{host}:{self.port}/"
-
-
-@dataclasses.dataclass(frozen=True)
-class Limits:
-    nodes: int = 2000
-    messages_a_second: float = 500.0
-    partial_seconds: float = 20.0
-    solve_seconds: float = 600.0
-
-    def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            check_range(name, value, 0.01, 10_000_000)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -92,7 +82,7 @@ class Config:
     station: StationSettings
     by_kind: dict[tuple[str | None, str], Any]
     """By node and name of kind. The node None stands for all that have no table of their own."""
-    trial: Trial
+    site: SiteLabels
 
     def settings_for(self, node: str, kind: Kind) -> Any:
         return self.by_kind.get((node, kind.name), self.by_kind[None, kind.name])
@@ -142,4 +132,4 @@ def _build(table: dict[str, Any], folder: Path) -> Config:
             where = f"nodes.{node}.{name}"
             merged = merge(table.get(name, {}), as_table(tables[name], where))
             by_kind[node, name] = build(kinds[name].settings, merged, folder, where)
-    return Config(station, by_kind, read_trial(table))
+    return Config(station, by_kind, read_labels(table, columns.TAKEN))

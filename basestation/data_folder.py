@@ -6,14 +6,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from basestation.kinds import KINDS
-from basestation.originals import table as originals
+from basestation.kinds.pictures import originals as originals
 from basestation.store import schema
-from basestation.store.database import connect, migrate
+from basestation.store.database import connect, migrate, store_path
 from node.errors import SparsefieldError
-
-
-def store_path(data: Path) -> Path:
-    return data / "station.db"
 
 
 @contextlib.contextmanager

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageOps
 from scipy import stats
 
-from basestation.crop.estimate import Estimator
+from basestation.kinds.pictures.crop.estimate import Estimator
 from basestation.pictures import Decoder
 from benchmarks.pictures_common import options
 from benchmarks.tables import heading, show

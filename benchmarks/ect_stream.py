@@ -10,10 +10,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from basestation.children import start_program
 from basestation.data_folder import open_store
-from basestation.local_station import LocalStation, node_line, wait_for
+from basestation.simulation.local_station import LocalStation, node_line, wait_for
 from basestation.store.database import used_bytes
+from basestation.support.children import start_program
 from benchmarks.ect_speed import write_files
 
 SETTINGS = '[capacitance]\nsensor = "square12"\nempty = "empty.csv"\nfull = "full.csv"\n'

@@ -13,14 +13,14 @@ from pathlib import Path
 
 import numpy as np
 
-from basestation.children import own_program
 from basestation.pictures import Decoder
 from basestation.pictures.link import over_link
 from basestation.pictures.quality import psnr, to_bytes, to_signed
+from basestation.support.children import own_program
 from benchmarks.pictures_common import load, options, spread
 from benchmarks.tables import show
+from node.cameras.picture_time import picture_time
 from node.encoder import Encoder
-from node.picture_time import picture_time
 from node.pictures import list_pictures
 from node.settings import Sensing
 

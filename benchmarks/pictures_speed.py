@@ -19,7 +19,7 @@ from PIL import Image
 from basestation.pictures import Decoder
 from basestation.pictures.latent_search import LATENTS, STEPS, Objective, search
 from basestation.pictures.quality import to_signed
-from basestation.runtime import onnxruntime
+from basestation.support.runtime import onnxruntime
 from benchmarks.pictures_common import load, options, timed
 from benchmarks.tables import show
 from node.encoder import Encoder

@@ -12,7 +12,7 @@ import tf2onnx
 from onnx import numpy_helper
 from tf2onnx.handler import tf_op
 
-from basestation.runtime import open_session
+from basestation.support.runtime import open_session
 from node.errors import SparsefieldError
 
 _OPSET = 17

@@ -7,10 +7,10 @@ import time
 from collections.abc import Callable
 
 from node.config import NodeConfig
-from node.service import SparingLog
 from node.settings import Sensing
-from node.sources.base import Capture
-from node.transport.clock import Moment
+from node.source import Capture
+from node.support.clock import Moment
+from node.support.service import SparingLog
 from node.transport.spool import Spool, SpoolError
 
 log = logging.getLogger(__name__)

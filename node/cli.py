@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from node import command_line, commands
+from node import commands
+from node.support import command_line
 
 
 def main(argv: Sequence[str] | None = None) -> int:

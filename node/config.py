@@ -6,15 +6,19 @@ from pathlib import Path
 from typing import Any
 
 from node.cameras.settings import holds_secret
+from node.cameras.source import CAMERA
+from node.capacitance.source import CAPACITANCE_SENSOR
 from node.errors import SparsefieldError
+from node.mqtt.link import BrokerSettings
+from node.protocol import topics
+from node.protocol.envelope import PICTURE
 from node.radio.settings import RadioSettings
-from node.secret_files import check_private
-from node.sources import SOURCES
-from node.sources.base import PICTURE, Source
-from node.toml_settings import as_table, build, check_keys, check_range, merge, read_toml
-from node.transport import topics
-from node.transport.link import BrokerSettings
+from node.source import Source
+from node.support.secret_files import check_private
+from node.support.toml_settings import as_table, build, check_keys, check_range, merge, read_toml
 from node.transport.spool import MIN_BYTES
+
+SOURCES = (CAMERA, CAPACITANCE_SENSOR)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -119,3 +119,7 @@ def _strips(image: Image.Image, box: Box) -> Iterator[Image.Image]:
     rows = max(1, _STRIP_PIXELS // (right - left))
     for first in range(top, bottom, rows):
         yield image.crop((left, first, right, min(bottom, first + rows)))
+
+
+def cropped(image: Image.Image, box: Box) -> Image.Image:
+    return image if box == WHOLE else image.crop(pixel_box(box, image.size))

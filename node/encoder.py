@@ -12,8 +12,8 @@ from node.packets.shaped_plan import ShapedPlan, mean_bits
 from node.packets.trailer import CropReport, Share
 from node.sensing import spectrum
 from node.sensing.bands import bands_for
+from node.sensing.steadiness import Steadiness
 from node.settings import Sensing
-from node.steadiness import Steadiness
 
 
 class Encoder:

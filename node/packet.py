@@ -6,12 +6,12 @@ from collections.abc import Hashable, Iterable
 
 import numpy as np
 
-from node.bits import BitReader
 from node.errors import PacketError
-from node.limits import MAX_FRAME_BYTES, MAX_FRAME_PACKETS, MAX_PACKET_BYTES
 from node.packets import dense, trailer
+from node.packets.bits import BitReader
 from node.packets.dense import DensePlan
 from node.packets.header import WITH_TRAILER, Header, payload_bits, unseal
+from node.packets.limits import MAX_FRAME_BYTES, MAX_FRAME_PACKETS, MAX_PACKET_BYTES
 from node.packets.shaped_plan import ShapedPlan
 from node.packets.trailer import CropReport
 

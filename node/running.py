@@ -13,11 +13,12 @@ from typing import Protocol
 from node.capturing import Capturing
 from node.config import NodeConfig
 from node.errors import SparsefieldError
-from node.service import SparingLog, hold_folder, tell_systemd
+from node.protocol.heartbeat import Heartbeat
 from node.settings import Sensing
-from node.transport.heartbeat import Heartbeat, take_heartbeat
+from node.support.service import SparingLog, hold_folder, tell_systemd
+from node.transport.self_report import take_heartbeat
+from node.transport.sender import MqttSender
 from node.transport.spool import Spool, SpoolError
-from node.transport.uplink import Uplink
 
 log = logging.getLogger(__name__)
 
@@ -93,7 +94,9 @@ def _sender(
 ) -> Sender:
     node = config.node
     if node.radio is None:
-        return Uplink(spool, node.id, node.broker, node.confirm, heartbeat, node.heartbeat_seconds)
+        return MqttSender(
+            spool, node.id, node.broker, node.confirm, heartbeat, node.heartbeat_seconds
+        )
 
     from node.radio.command import CommandRadio
     from node.radio.rak3172 import Rak3172

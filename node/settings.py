@@ -3,11 +3,11 @@
 import argparse
 import dataclasses
 import operator
-import re
 from typing import Any
 
-from node import limits
 from node.errors import SparsefieldError
+from node.packets import limits
+from node.support.toml_settings import parse_size
 
 DEFAULT_BYTES = 666
 MAX_EXPECTED_LOSS = 0.9
@@ -52,13 +52,6 @@ class Sensing:
 def _check(name: str, value: float | None, lowest: float, highest: float) -> None:
     if value is not None and not lowest <= value <= highest:
         raise SparsefieldError(f"{name} is {value:g}, but must be from {lowest} to {highest}")
-
-
-def parse_size(text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)
-    if not match:
-        raise SparsefieldError(f"size {text!r}: write it as WIDTHxHEIGHT, such as 64x64")
-    return int(match[1]), int(match[2])
 
 
 def add_sensing_options(parser: argparse.ArgumentParser) -> None:

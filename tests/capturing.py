@@ -9,7 +9,7 @@ from pathlib import Path
 from node.capturing import Capturing
 from node.commands import run
 from node.config import load_config
-from node.transport.envelope import Envelope
+from node.protocol.envelope import Envelope
 from node.transport.spool import Spool
 from tests.processes import wait_for
 

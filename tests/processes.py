@@ -5,10 +5,10 @@ import subprocess
 import numpy as np
 from PIL import Image
 
-from basestation.children import free_ports, start_program
-from basestation.local_station import LocalStation as Station
-from basestation.local_station import end_program, node_line, wait_for
-from basestation.soak.rig import Mosquitto
+from basestation.simulation.local_station import LocalStation as Station
+from basestation.simulation.local_station import end_program, node_line, wait_for
+from basestation.simulation.soak.rig import Mosquitto
+from basestation.support.children import free_ports, start_program
 
 __all__ = [
     "Mosquitto",

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from basestation.demo.bed import Bed
+from basestation.simulation.bed import Bed
 from node.pictures import fit_picture
 
 

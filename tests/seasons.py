@@ -4,9 +4,9 @@ import numpy as np
 from PIL import Image
 
 from basestation.alerts.camera import CameraJudge
-from basestation.crop.curves import CURVE
-from basestation.crop.recording import flags_of
-from basestation.crop.views import View
+from basestation.kinds.pictures.crop.curves import CURVE
+from basestation.kinds.pictures.crop.recording import flags_of
+from basestation.kinds.pictures.crop.views import View
 from node.crop import measure
 
 

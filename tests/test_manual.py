@@ -10,13 +10,13 @@ from PIL import Image
 
 from basestation import commands as station_commands
 from basestation.config import load_config
-from basestation.demo.bed import Bed
-from basestation.vitals import Vitals
+from basestation.simulation.bed import Bed
+from basestation.support.vitals import Vitals
 from basestation.web.app import make_app
 from export import commands as export_commands
 from node import commands as node_commands
 from node import config as node_config
-from node.command_line import make_parser
+from node.support.command_line import make_parser
 from tests.examples import ROOT, command_lines, commands, fenced, run
 from tests.processes import Station, wait_for
 from tests.scenes import bed_picture

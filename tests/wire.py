@@ -8,10 +8,9 @@ import time
 import numpy as np
 
 from node.encoder import Encoder
+from node.mqtt.link import BrokerSettings, Link
+from node.protocol.envelope import PICTURE, Envelope, read_confirmation
 from node.settings import Sensing
-from node.sources.base import PICTURE
-from node.transport.envelope import Envelope, read_confirmation
-from node.transport.link import BrokerSettings, Link
 from tests.processes import wait_for
 
 

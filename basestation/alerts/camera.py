@@ -9,11 +9,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from basestation.alerts.trouble import Trouble, TroubleKind
-from basestation.crop.curves import thinned
-from basestation.crop.schema import Flag
-from basestation.crop.views import BLOCKED_DETAIL, LEAST_DETAIL, View
-from node.airtime import DAY
+from basestation.kinds.pictures.crop.curves import thinned
+from basestation.kinds.pictures.crop.schema import Flag
+from basestation.kinds.pictures.crop.views import BLOCKED_DETAIL, LEAST_DETAIL, View
+from basestation.store.alerts import Trouble, TroubleKind
+from node.support.clock import DAY
 
 _RECENT_SECONDS, _RECENT_FRAMES, _RECENT_SAMPLES = 5400, 4, 6
 _BEFORE_SECONDS, _BEFORE_FRAMES, _BEFORE_SAMPLES = 2 * DAY, 6, 24

@@ -4,12 +4,11 @@ import dataclasses
 import time
 from sqlite3 import Connection
 
-from basestation.alerts.ledger import Entry, Ledger, open_entries
-from basestation.alerts.trouble import Trouble
 from basestation.kinds.capacitance.curves import latest_state
+from basestation.store.alerts import Incidents, OpenTrouble, Trouble, open_troubles
 from basestation.store.frames import nodes_and_kinds
 from basestation.store.overview import NodeOverview
-from node.sources.base import CAPACITANCE
+from node.protocol.envelope import CAPACITANCE
 
 # A loose contact must not fire again and again.
 _SOUND_READINGS, _SOUND_SECONDS = 3, 10
@@ -25,21 +24,21 @@ class _Recovery:
 
 
 class Faults:
-    def __init__(self, db: Connection, ledger: Ledger) -> None:
-        self._db, self._ledger = db, ledger
+    def __init__(self, db: Connection, incidents: Incidents) -> None:
+        self._db, self._incidents = db, incidents
         self._recoveries: dict[int, _Recovery] = {}
         self._failures: dict[int, tuple[int, list[int]]] = {}
 
     def look(self, nodes: list[NodeOverview]) -> None:
-        electrodes = open_entries(self._db, ["electrode"])
-        captures = open_entries(self._db, ["capture"])
+        electrodes = open_troubles(self._db, ["electrode"])
+        captures = open_troubles(self._db, ["capture"])
         for node_id, _, kind in nodes_and_kinds(self._db):
             if kind == CAPACITANCE:
                 self._look_at_electrodes(node_id, electrodes.get(node_id, []))
         for node in nodes:
             self._look_at_captures(node, captures.get(node.id, []))
 
-    def _look_at_electrodes(self, node_id: int, entries: list[Entry]) -> None:
+    def _look_at_electrodes(self, node_id: int, entries: list[OpenTrouble]) -> None:
         if (state := latest_state(self._db, node_id)) is None:
             return
         faults = [f"electrode {number} is dead" for number in state.dead]
@@ -48,9 +47,9 @@ class Faults:
         for entry in entries:
             if not self._has_recovered(entry, state.time, entry.trouble.detail in faults):
                 troubles[entry.trouble.detail] = entry.trouble
-        self._ledger.settle(node_id, entries, list(troubles.values()))
+        self._incidents.settle(node_id, entries, list(troubles.values()))
 
-    def _has_recovered(self, entry: Entry, reading: float, is_faulty: bool) -> bool:
+    def _has_recovered(self, entry: OpenTrouble, reading: float, is_faulty: bool) -> bool:
         recovery = self._recoveries.pop(entry.id, None) or _Recovery(time.monotonic())
         if is_faulty:
             return False
@@ -61,15 +60,15 @@ class Faults:
         self._recoveries[entry.id] = recovery
         return False
 
-    def _look_at_captures(self, node: NodeOverview, entries: list[Entry]) -> None:
+    def _look_at_captures(self, node: NodeOverview, entries: list[OpenTrouble]) -> None:
         """Heartbeat after heartbeat counts more failures, and no frame comes between them."""
         failures = node.heartbeat.failures or 0
         frames, counts = self._failures.setdefault(node.id, (node.frames, [failures]))
         if frames != node.frames:
             self._failures[node.id] = node.frames, [failures]
-            self._ledger.clear(entries)
+            self._incidents.clear(entries)
         elif failures > counts[-1] and not entries:
             counts.append(failures)
             if len(counts) > _FAILED_HEARTBEATS and failures - counts[0] >= _FAILED_CAPTURES:
                 detail = f"its captures fail: {node.heartbeat.last_failure or 'it gives no reason'}"
-                self._ledger.fire({node.id: [Trouble("capture", detail, node.last_seen)]})
+                self._incidents.fire({node.id: [Trouble("capture", detail, node.last_seen)]})

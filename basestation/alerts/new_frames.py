@@ -7,12 +7,12 @@ from sqlite3 import Connection
 import numpy as np
 
 from basestation.alerts.camera import CameraJudge
-from basestation.crop.curves import read_curve
-from basestation.crop.regions import whole_ids
-from basestation.crop.views import View
+from basestation.kinds.pictures.crop.curves import read_curve
+from basestation.kinds.pictures.crop.regions import whole_ids
+from basestation.kinds.pictures.crop.views import View
 from basestation.kinds.pictures.table import from_png, png_of
-from node.airtime import DAY
-from node.sources.base import PICTURE
+from node.protocol.envelope import PICTURE
+from node.support.clock import DAY
 
 _HISTORY_SECONDS = 14 * DAY
 _HISTORY_FRAMES = 20_000

@@ -10,10 +10,10 @@ from collections.abc import Callable, Sequence
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
-from basestation.alerts.ledger import Alert
-from basestation.alerts.settings import alerts_topic
+from basestation.store.alerts import Alert
 from node.errors import SparsefieldError
-from node.transport.link import Link
+from node.mqtt.link import Link
+from node.protocol.topics import alerts_topic
 
 if TYPE_CHECKING:
     from apprise import Apprise

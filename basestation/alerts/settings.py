@@ -2,11 +2,7 @@
 
 import dataclasses
 
-from node.toml_settings import check_range
-
-
-def alerts_topic(prefix: str) -> str:
-    return f"{prefix}/alerts"
+from node.support.toml_settings import check_range
 
 
 @dataclasses.dataclass(frozen=True)

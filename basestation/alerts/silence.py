@@ -3,9 +3,8 @@
 import time
 from sqlite3 import Connection
 
-from basestation.alerts.ledger import Ledger, open_entries, was_dismissed
-from basestation.alerts.patience import Patience, patience_for
-from basestation.alerts.trouble import Trouble
+from basestation.alerts.quiet_limits import QuietLimits, quiet_limits_for
+from basestation.store.alerts import Incidents, Trouble, open_troubles, was_dismissed
 from basestation.store.overview import NodeOverview
 
 _TOGETHER_INTERVALS, _TOGETHER_SECONDS = 3, (60, 6 * 3600)
@@ -13,15 +12,15 @@ _LEAST_LEARNT_SECONDS = 1200  # before which the store need not be asked
 
 
 class Silence:
-    def __init__(self, db: Connection, ledger: Ledger, minutes: float | None) -> None:
-        self._db, self._ledger, self._minutes = db, ledger, minutes
+    def __init__(self, db: Connection, incidents: Incidents, minutes: float | None) -> None:
+        self._db, self._incidents, self._minutes = db, incidents, minutes
         self._started = time.monotonic()
-        self._patience: dict[int, tuple[float, Patience]] = {}
+        self._limits: dict[int, tuple[float, QuietLimits]] = {}
 
     def look(self, nodes: list[NodeOverview]) -> None:
-        silent = {id_: entry for id_, (entry,) in open_entries(self._db, ["silent"]).items()}
+        silent = {id_: entry for id_, (entry,) in open_troubles(self._db, ["silent"]).items()}
         heard = [n for n in nodes if n.id in silent and n.last_seen != silent[n.id].trouble.since]
-        self._ledger.clear([silent.pop(node.id) for node in heard])
+        self._incidents.clear([silent.pop(node.id) for node in heard])
         began: dict[int, float] = {}
         for entry in sorted(silent.values(), key=lambda entry: entry.trouble.since):
             began.setdefault(entry.incident, entry.trouble.since)
@@ -34,7 +33,7 @@ class Silence:
                 n.id: [Trouble("silent", "it has fallen silent", n.last_seen)] for n in together
             }
             joins = next((id_ for id_ in began if self._near(began[id_], first)), None)
-            began.setdefault(self._ledger.fire(troubles, joins), first.last_seen)
+            began.setdefault(self._incidents.fire(troubles, joins), first.last_seen)
             late = [node for node in late if node.id not in troubles]
 
     def _near(self, moment: float, first: NodeOverview, *others: NodeOverview) -> bool:
@@ -52,7 +51,7 @@ class Silence:
         is_late = self._quiet(node) > self._of(node).late
         return is_late and not was_dismissed(self._db, node.id, node.last_seen)
 
-    def _of(self, node: NodeOverview) -> Patience:
-        if self._patience.get(node.id, (None,))[0] != node.last_seen:
-            self._patience[node.id] = node.last_seen, patience_for(self._db, node, self._minutes)
-        return self._patience[node.id][1]
+    def _of(self, node: NodeOverview) -> QuietLimits:
+        if self._limits.get(node.id, (None,))[0] != node.last_seen:
+            self._limits[node.id] = node.last_seen, quiet_limits_for(self._db, node, self._minutes)
+        return self._limits[node.id][1]

@@ -4,10 +4,10 @@ import time
 from sqlite3 import Connection
 
 from basestation.alerts.faults import Faults
-from basestation.alerts.ledger import Ledger, Tell, open_entries
 from basestation.alerts.new_frames import judges, newest_pictures, solved_in_order
 from basestation.alerts.settings import AlertSettings
 from basestation.alerts.silence import Silence
+from basestation.store.alerts import Incidents, Tell, open_troubles
 from basestation.store.overview import overview
 
 _JUDGING_SECONDS = 0.2  # in one look, so that a crowd of cameras cannot starve the inbox
@@ -16,9 +16,9 @@ _OF_PICTURES = ("blocked", "moved", "fall")
 
 class Watch:
     def __init__(self, db: Connection, settings: AlertSettings, tell: Tell) -> None:
-        self._db, self._ledger = db, Ledger(db, tell)
-        self._silence = Silence(db, self._ledger, settings.silent_minutes)
-        self._faults = Faults(db, self._ledger)
+        self._db, self._incidents = db, Incidents(db, tell)
+        self._silence = Silence(db, self._incidents, settings.silent_minutes)
+        self._faults = Faults(db, self._incidents)
         # What was there before is not judged again, even if it is being rebuilt.
         self._judged = newest_pictures(db)
 
@@ -38,5 +38,5 @@ class Watch:
         since, self._judged[node_id] = self._judged.pop(node_id, 0), solved_to
         for captured, judge in judges(self._db, node_id, since, solved_to):
             self._judged[node_id] = captured
-            entries = open_entries(self._db, _OF_PICTURES).get(node_id, [])
-            self._ledger.settle(node_id, entries, judge.judge([e.trouble for e in entries]))
+            entries = open_troubles(self._db, _OF_PICTURES).get(node_id, [])
+            self._incidents.settle(node_id, entries, judge.judge([e.trouble for e in entries]))

@@ -6,7 +6,7 @@ import logging
 import multiprocessing
 from multiprocessing.connection import Connection
 
-from basestation.children import allow_many_files, end_child, start_child
+from basestation.support.children import allow_many_files, end_child, start_child
 from node.errors import SparsefieldError
 
 HOST = "127.0.0.1"

@@ -7,9 +7,9 @@ import secrets
 from pathlib import Path
 from typing import Literal
 
-from basestation.alerts.settings import alerts_topic
-from node.transport import topics
-from node.transport.envelope import MAX_MESSAGE_BYTES
+from node.protocol import topics
+from node.protocol.envelope import MAX_MESSAGE_BYTES
+from node.protocol.topics import alerts_topic
 
 # mosquitto's own count. The passwords are 192 random bits, so more would add nothing.
 _ITERATIONS = 101

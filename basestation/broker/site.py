@@ -15,8 +15,8 @@ from pathlib import Path
 from basestation.broker import certificates, mosquitto
 from basestation.broker.mosquitto import Account, Role
 from node.errors import SparsefieldError
-from node.service import hold_folder
-from node.transport import topics
+from node.protocol import topics
+from node.support.service import hold_folder
 
 FORMAT = 1
 STATION_USER = "sparsefield"

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from basestation.store_options import add_store_options, config_from
-from node.command_line import Commands
+from basestation.commands._store_options import add_store_options, config_from
+from node.support.command_line import Commands
 
 
 def add_parser(commands: Commands) -> None:
@@ -16,7 +16,7 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from basestation.backup import back_up
+    from basestation.admin.backup import back_up
 
     frames = back_up(config_from(args).data, args.out)
     print(f"{frames} frames and their results are in {args.out}")

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from basestation.broker.options import add_folder_option
-from node.command_line import Commands
+from node.support.command_line import Commands
 
 
 def add_parser(commands: Commands) -> None:
@@ -34,8 +34,8 @@ def add_parser(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from basestation.broker.site import edit_site
-    from node.toml_settings import check_range
-    from node.transport.topics import DEFAULT_PREFIX
+    from node.protocol.topics import DEFAULT_PREFIX
+    from node.support.toml_settings import check_range
 
     check_range("--port", args.port, 1, 65535)
     with edit_site(args.dir, create=True) as site:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from node.command_line import Commands
+from node.support.command_line import Commands
 
 
 def add_parser(commands: Commands) -> None:
@@ -19,9 +19,9 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from basestation.demo.run import run_demo
-    from node.service import stop_on_signals
-    from node.toml_settings import check_range
+    from basestation.simulation.demo.run import run_demo
+    from node.support.service import stop_on_signals
+    from node.support.toml_settings import check_range
 
     check_range("--frames", args.frames, 1, 10_000)
     run_demo(args.out, args.frames, args.pictures, stop_on_signals())

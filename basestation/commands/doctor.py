@@ -2,8 +2,8 @@
 
 import argparse
 
-from basestation.store_options import add_store_options, config_from
-from node.command_line import Commands
+from basestation.commands._store_options import add_store_options, config_from
+from node.support.command_line import Commands
 
 
 def add_parser(commands: Commands) -> None:
@@ -15,6 +15,6 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from basestation.doctor import examine
+    from basestation.admin.doctor import examine
 
     return 0 if examine(config_from(args), args.notify) else 1

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from basestation.store_options import add_store_options, config_from
-from node.command_line import Commands
+from basestation.commands._store_options import add_store_options, config_from
+from node.support.command_line import Commands
 
 
 def add_parser(commands: Commands) -> None:
@@ -17,14 +17,14 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from basestation.admin.dump import dump_store
     from basestation.data_folder import open_store
-    from basestation.dumping import dump_store
     from basestation.store.queue import queued_count
 
     config = config_from(args)
     with open_store(config.data) as db:
         queued = queued_count(db)
-        counts = dump_store(db, args.out, args.node, config.trial if args.config else None)
+        counts = dump_store(db, args.out, args.node, config.site if args.config else None)
     for name, count in counts.items():
         print(f"{name}: {count} results in {args.out / name}")
     if queued:

@@ -2,8 +2,8 @@
 
 import argparse
 
-from basestation.store_options import add_store_options, config_from
-from node.command_line import Commands
+from basestation.commands._store_options import add_store_options, config_from
+from node.support.command_line import Commands
 
 
 def add_parser(commands: Commands) -> None:
@@ -15,8 +15,8 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from basestation.admin.kept_results import drop_earlier, earlier_folder, list_earlier
     from basestation.data_folder import open_store
-    from basestation.earlier import drop_earlier, earlier_folder, list_earlier
 
     data = config_from(args).data
     with open_store(data):

@@ -3,8 +3,8 @@
 import argparse
 
 from basestation.broker.options import RELOAD, add_folder_option
-from node.command_line import Commands
-from node.transport.topics import DEFAULT_PREFIX
+from node.protocol.topics import DEFAULT_PREFIX
+from node.support.command_line import Commands
 
 
 def add_parser(commands: Commands) -> None:

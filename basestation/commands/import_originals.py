@@ -4,8 +4,8 @@ import argparse
 import logging
 from pathlib import Path
 
-from basestation.store_options import add_store_options, config_from
-from node.command_line import Commands
+from basestation.commands._store_options import add_store_options, config_from
+from node.support.command_line import Commands
 
 log = logging.getLogger(__name__)
 
@@ -22,10 +22,10 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from basestation.admin.importing.card_import import import_card
     from basestation.data_folder import open_store
-    from basestation.originals.importing import import_card
     from node.errors import SparsefieldError
-    from node.transport.topics import check_name
+    from node.protocol.topics import check_name
 
     config = config_from(args)
     if args.node is not None:

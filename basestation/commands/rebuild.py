@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from basestation.store_options import add_store_options, config_from
-from node.command_line import Commands
+from basestation.commands._store_options import add_store_options, config_from
+from node.support.command_line import Commands
 
 
 def add_parser(commands: Commands) -> None:
@@ -20,9 +20,9 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from basestation.rebuild import rebuild_here, requeue_nodes
+    from basestation.admin.rebuild import rebuild_here, requeue_nodes
     from node.errors import SparsefieldError
-    from node.service import FolderInUseError
+    from node.support.service import FolderInUseError
 
     config = config_from(args, pictures={"method": args.method, "model": args.model})
     try:

@@ -5,8 +5,8 @@ import logging
 from collections.abc import Iterator
 from pathlib import Path
 
-from node.command_line import Commands
 from node.errors import PacketError, SparsefieldError
+from node.support.command_line import Commands
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ def add_parser(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from basestation.pictures import Decoder
-    from node.packet_files import find_frames
+    from node.packets.files import find_frames
 
     frames = find_frames(args.folder)
     if not frames:

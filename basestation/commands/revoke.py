@@ -3,7 +3,7 @@
 import argparse
 
 from basestation.broker.options import RELOAD, add_folder_option
-from node.command_line import Commands
+from node.support.command_line import Commands
 
 
 def add_parser(commands: Commands) -> None:

@@ -2,8 +2,8 @@
 
 import argparse
 
-from basestation.store_options import add_store_options, config_from
-from node.command_line import Commands
+from basestation.commands._store_options import add_store_options, config_from
+from node.support.command_line import Commands
 
 
 def add_parser(commands: Commands) -> None:
@@ -25,7 +25,7 @@ def add_parser(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from node.errors import SparsefieldError
-    from node.service import log_as_service, stop_on_signals
+    from node.support.service import log_as_service, stop_on_signals
 
     stop = stop_on_signals()
     config = config_from(
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
     if args.mqtt_port and config.station.broker.url:
         raise SparsefieldError(f"--mqtt-port is for the embedded broker; {args.config} names one")
 
-    from basestation.station import serve
+    from basestation.service.station import serve
 
     log_as_service()
     serve(config, stop)

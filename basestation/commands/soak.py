@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from node.command_line import Commands
+from node.support.command_line import Commands
 
 TRIALS = ("faults", "scale", "malformed")
 _MUST_BE_ZERO = ("lost", "stored_twice", "unsolved", "crashes")
@@ -31,10 +31,10 @@ def run(args: argparse.Namespace) -> int:
     import functools
     import tempfile
 
-    from basestation.soak.faults import run_faults
-    from basestation.soak.malformed import run_malformed
-    from basestation.soak.rig import find_mosquitto
-    from basestation.soak.scale import run_scale
+    from basestation.simulation.soak.faults import run_faults
+    from basestation.simulation.soak.malformed import run_malformed
+    from basestation.simulation.soak.rig import find_mosquitto
+    from basestation.simulation.soak.scale import run_scale
 
     frames, kills, nodes, rounds, packets = (
         (10_000, 100, 1000, 50, 100_000) if args.full else (80, 3, 100, 10, 2000)

@@ -2,8 +2,8 @@
 
 import argparse
 
-from basestation.store_options import add_store_options, config_from
-from node.command_line import Commands
+from basestation.commands._store_options import add_store_options, config_from
+from node.support.command_line import Commands
 
 
 def add_parser(commands: Commands) -> None:
@@ -17,7 +17,7 @@ def add_parser(commands: Commands) -> None:
 def run(args: argparse.Namespace) -> None:
     import json
 
-    from basestation.status import as_text, read_status
+    from basestation.admin.status import as_text, read_status
 
     status = read_status(config_from(args).data)
     print(json.dumps(status, indent=1) if args.json else as_text(status))

@@ -8,8 +8,8 @@ import numpy as np
 from basestation.ect.forward import ROUGH_RINGS, uniform_capacitances
 from basestation.ect.health import HIGHEST, lowest_live
 from basestation.ect.sensor import Sensor
-from node.capacitance.pairs import cyclic_order, upper_order
 from node.errors import SparsefieldError
+from node.protocol.pairs import cyclic_order, upper_order
 
 log = logging.getLogger(__name__)
 

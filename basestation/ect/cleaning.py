@@ -10,9 +10,9 @@ from functools import cache, lru_cache, partial
 
 import numpy as np
 
-from basestation.compiled import kernel
 from basestation.ect.prior import ReadingPrior
 from basestation.ect.wild import SMALLEST_WILD, find_wild
+from basestation.support.compiled import kernel
 
 WINDOW = 16
 _FEWEST_FRAMES = 5

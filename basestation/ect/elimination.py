@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from basestation.compiled import kernel
 from basestation.ect.forward import PICOFARADS_PER_METRE, ForwardModel
+from basestation.support.compiled import kernel
 
 LANES = 64
 

@@ -13,7 +13,7 @@ from basestation.ect.features import Features
 from basestation.ect.prior import ReadingPrior
 from basestation.ect.sensor import PRESETS, Sensor
 from basestation.ect.symmetry import permute
-from basestation.runtime import open_session
+from basestation.support.runtime import open_session
 from node.errors import SparsefieldError
 
 FORMAT = 1

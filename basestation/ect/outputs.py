@@ -11,11 +11,11 @@ from basestation.ect.flags import Flag
 from basestation.ect.health import Health
 from basestation.ect.sensor import Sensor
 from basestation.ect.solver import Tomograms
-from basestation.ect.times import utc
 from basestation.ect.water import mean_water, volume_ml, water_content
+from basestation.support.times import utc
 from node.capacitance.batching import own_clock
-from node.capacitance.pairs import Pair
 from node.errors import SparsefieldError
+from node.protocol.pairs import Pair
 
 SUFFIXES = (".npy", ".csv", ".png", ".gif")
 SUMMARY_COLUMNS = ("fraction", "water_content", "water_ml", "dead", "stuck", "flags")

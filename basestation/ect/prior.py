@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from basestation.compiled import kernel
+from basestation.support.compiled import kernel
 
 # The noise and model error that every reading is allowed.
 _FLOOR = 0.02

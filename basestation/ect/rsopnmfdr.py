@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basestation.compiled import kernel
+from basestation.support.compiled import kernel
 
 
 class Weights(NamedTuple):

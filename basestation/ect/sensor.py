@@ -6,8 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from node.capacitance.pairs import MAX_ELECTRODES, MIN_ELECTRODES
 from node.errors import SparsefieldError
+from node.protocol.pairs import MAX_ELECTRODES, MIN_ELECTRODES
 
 MAX_GRID = 64
 

@@ -9,9 +9,9 @@ import numpy as np
 from basestation.ect.calibration import arrange
 from basestation.ect.sensor import PRESETS, Geometry, Sensor, turn
 from basestation.ect.tables import read_pictures
-from node.capacitance.pairs import MAX_ELECTRODES, MIN_ELECTRODES, cyclic_order, upper_order
 from node.errors import SparsefieldError
-from node.toml_settings import build, check_range, read_toml
+from node.protocol.pairs import MAX_ELECTRODES, MIN_ELECTRODES, cyclic_order, upper_order
+from node.support.toml_settings import build, check_range, read_toml
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from basestation.ect.calibration import Calibration, arrange
 from basestation.ect.sensor import Sensor
 from node.capacitance import fields
 from node.capacitance.files import load_array, readings_in
-from node.capacitance.pairs import usual_counts
 from node.capacitance.rows import RowParser
 from node.errors import SparsefieldError
+from node.protocol.pairs import usual_counts
 
 log = logging.getLogger(__name__)
 

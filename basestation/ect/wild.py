@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from basestation.compiled import kernel
+from basestation.support.compiled import kernel
 
 SMALLEST_WILD = 0.25
 

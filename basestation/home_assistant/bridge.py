@@ -8,13 +8,13 @@ from sqlite3 import Connection
 
 from paho.mqtt.client import MQTTMessage
 
-from basestation.config import Config
-from basestation.glance import Glance, glances
 from basestation.home_assistant.discovery import device_of, state_of
 from basestation.home_assistant.settings import HomeAssistantSettings
 from basestation.kinds import latest_png
+from basestation.kinds.node_summary import NodeSummary, summarise_nodes
+from basestation.store.labels import SiteLabels
 from node.errors import SparsefieldError
-from node.transport.link import BrokerSettings, Link
+from node.mqtt.link import BrokerSettings, Link
 
 _EVERY_SECONDS = 5
 
@@ -23,7 +23,7 @@ class Bridge:
     def __init__(
         self,
         db: Connection,
-        config: Config,
+        site: SiteLabels,
         settings: HomeAssistantSettings,
         station_broker: BrokerSettings,
     ) -> None:
@@ -34,7 +34,7 @@ class Bridge:
             )
         broker = settings.broker or station_broker
         (self._station,) = db.execute("SELECT id FROM station").fetchone()
-        self._db, self._trial, self._discovery = db, config.trial, settings.discovery
+        self._db, self._site, self._discovery = db, site, settings.discovery
         self._root = f"{broker.topic}/home-assistant/{self._station}"
         self._status = f"{self._root}/status"
         self._sent: dict[str, object] = {}
@@ -50,7 +50,7 @@ class Bridge:
             return
         self._due, sent = time.monotonic() + _EVERY_SECONDS, self._sent
         self._send(sent, self._status, "online")
-        for node in glances(self._db, self._trial):
+        for node in summarise_nodes(self._db, self._site):
             if node.picture or node.sensor:
                 self._publish_node(sent, node)
 
@@ -60,7 +60,7 @@ class Bridge:
             self._link.client.publish(self._status, "offline", retain=True).wait_for_publish(1)
         self._link.close()
 
-    def _publish_node(self, sent: dict[str, object], node: Glance) -> None:
+    def _publish_node(self, sent: dict[str, object], node: NodeSummary) -> None:
         # By number, since an id allows fewer characters than a node's name.
         identity, topic = f"sparsefield_{self._station}_{node.id}", f"{self._root}/{node.name}"
         device = device_of(node, identity, topic, self._status)

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from basestation.glance import Glance
+from basestation.kinds.node_summary import NodeSummary
 
 
 class Sensor(NamedTuple):
@@ -26,7 +26,7 @@ _SENSORS = {
 }
 
 
-def state_of(node: Glance) -> dict[str, Any]:
+def state_of(node: NodeSummary) -> dict[str, Any]:
     """It has a key for each entity that the node has. None shows as unknown."""
     values: dict[str, Any] = {"loss": _percent(node.loss)}
     if node.picture:
@@ -42,7 +42,7 @@ def state_of(node: Glance) -> dict[str, Any]:
     return rounded | {"problem": "ON" if node.alerts or node.problem else "OFF"}
 
 
-def device_of(node: Glance, identity: str, topic: str, station_topic: str) -> dict[str, Any]:
+def device_of(node: NodeSummary, identity: str, topic: str, station_topic: str) -> dict[str, Any]:
     """`topic` is the one that the node's state, picture and availability are under."""
     image = {"image_topic": f"{topic}/picture", "content_type": "image/png"}
     components: dict[str, dict[str, Any]] = {

@@ -3,8 +3,8 @@
 import dataclasses
 
 from node.errors import SparsefieldError
-from node.transport import topics
-from node.transport.link import BrokerSettings
+from node.mqtt.link import BrokerSettings
+from node.protocol import topics
 
 
 @dataclasses.dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from sqlite3 import Connection
 from typing import Any
 
-from node.radio.notes import RegionNames
-from node.transport.envelope import Envelope
-from node.transport.heartbeat import Heartbeat
+from node.protocol.envelope import Envelope
+from node.protocol.heartbeat import Heartbeat
+from node.protocol.radio_notes import RegionNames
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Arrival:
     """Called, for several arrivals at once, when they are on disk."""
     token: Any = None
     """For the link's own use."""
-    patience: float | None = None
+    wait_seconds: float | None = None
     """Seconds to wait for the frame's other packets, if not the station's usual time."""
     airtime: float | None = None
     """Seconds that it took on a radio."""

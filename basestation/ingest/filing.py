@@ -8,8 +8,8 @@ from basestation.kinds import KINDS
 from basestation.kinds.base import Kind, Place
 from basestation.store import traffic
 from basestation.store.schema import QUEUED
-from node.radio.tags import EPOCHS
-from node.transport.envelope import Envelope, join_packets, split_packets
+from node.protocol.envelope import Envelope, join_packets, split_packets
+from node.protocol.radio_tags import EPOCHS
 
 _LONGEST_GAP = 1_000_000
 
@@ -153,7 +153,7 @@ class Filing:
         )
 
     def _due(self, arrival: Arrival) -> float:
-        return arrival.received + (arrival.patience or self._partial_seconds)
+        return arrival.received + (arrival.wait_seconds or self._partial_seconds)
 
 
 def same_frame(one: Place, other: Place) -> bool:

@@ -2,37 +2,24 @@
 
 import collections
 import logging
-import shutil
 import sqlite3
 import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from basestation.config import Limits
-from basestation.ingest.allowance import Allowance
 from basestation.ingest.arrivals import Arrival
+from basestation.ingest.limits import Limits
+from basestation.ingest.rate_limit import RateLimit
 from basestation.ingest.recorder import Recorder, Tally
 from basestation.store.database import connect, transaction
-from basestation.vitals import Vitals
-from node.service import SparingLog
-from node.transport.envelope import Envelope
+from basestation.store.room import check_room
+from basestation.support.vitals import Vitals
+from node.protocol.envelope import Envelope
+from node.support.service import SparingLog
 
 log = logging.getLogger(__name__)
 
 _BATCH = 256
-_RESERVE_BYTES = 100_000_000
-_RESERVE_SHARE = 0.02
-
-
-def lacks_room(folder: Path, reserves: int = 1) -> bool:
-    disk = shutil.disk_usage(folder)
-    return disk.free < reserves * min(_RESERVE_BYTES, _RESERVE_SHARE * disk.total)
-
-
-def check_room(folder: Path) -> None:
-    """Some room is always left, for the system and for retention to work in."""
-    if lacks_room(folder):
-        raise OSError(f"the disk is full ({shutil.disk_usage(folder).free / 1e6:.1f} MB free)")
 
 
 class Inbox(threading.Thread):
@@ -50,7 +37,7 @@ class Inbox(threading.Thread):
         self._store, self._vitals, self._on_stored = store, vitals, on_stored
         self._db = connect(store)
         self._recorder = Recorder(self._db, limits)
-        self._allowance = Allowance(limits.messages_a_second)
+        self._rate_limit = RateLimit(limits.messages_a_second)
         self._waiting: collections.deque[Arrival] = collections.deque()
         self._changed = threading.Condition()
         self._closing = threading.Event()
@@ -59,7 +46,7 @@ class Inbox(threading.Thread):
     def offer(self, arrival: Arrival) -> bool:
         """Returns at once. False means that it was put off for load, and will not be settled."""
         with self._changed:
-            if not self._closing.is_set() and self._allowance.take(arrival):
+            if not self._closing.is_set() and self._rate_limit.take(arrival):
                 self._waiting.append(arrival)
                 self._changed.notify()
                 return True
@@ -87,7 +74,7 @@ class Inbox(threading.Thread):
                 break
             with self._changed:
                 for arrival in batch:
-                    self._allowance.release(arrival)
+                    self._rate_limit.release(arrival)
         self._db.close()
 
     def _store_patiently(self, batch: list[Arrival]) -> bool:

@@ -9,10 +9,10 @@ from paho.mqtt.client import MQTTMessage
 from basestation.ingest.arrivals import Arrival, Unreadable
 from basestation.ingest.inbox import Inbox
 from node.errors import PacketError
-from node.transport import topics
-from node.transport.envelope import Envelope, write_confirmation
-from node.transport.heartbeat import Heartbeat
-from node.transport.link import BrokerSettings, Link
+from node.mqtt.link import BrokerSettings, Link
+from node.protocol import topics
+from node.protocol.envelope import Envelope, write_confirmation
+from node.protocol.heartbeat import Heartbeat
 
 
 class MqttIntake:

@@ -5,17 +5,17 @@ import dataclasses
 import logging
 from sqlite3 import Connection
 
-from basestation.config import Limits
 from basestation.ingest.arrivals import Arrival, Unreadable
 from basestation.ingest.filing import Filing, same_frame
+from basestation.ingest.limits import Limits
 from basestation.kinds import KINDS
 from basestation.kinds.base import Place
 from basestation.store.rosters import name_region, save_roster
 from node.errors import PacketError
-from node.radio.notes import RegionNames
-from node.service import SparingLog
-from node.transport.envelope import Envelope
-from node.transport.heartbeat import Heartbeat
+from node.protocol.envelope import Envelope
+from node.protocol.heartbeat import Heartbeat
+from node.protocol.radio_notes import RegionNames
+from node.support.service import SparingLog
 
 log = logging.getLogger(__name__)
 

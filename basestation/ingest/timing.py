@@ -2,12 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-from node import picture_time
-from node.transport.clock import SET_SINCE
-from node.transport.envelope import Envelope
+from node.protocol.envelope import Envelope
+from node.support.clock import PHOTOGRAPHS_SINCE, SET_SINCE, SET_UNTIL
 
-# A clock that reads before 2025 or after 2100 has not been set.
-EARLIEST, _LATEST = SET_SINCE, picture_time.LATEST
 _SKEW_SECONDS = 5.0
 _TRANSIT_SECONDS = 60.0
 
@@ -23,8 +20,8 @@ def capture_time(
     envelope: Envelope, received: float, earlier: Earlier | None
 ) -> tuple[float, Literal["clock", "age", "guess"]]:
     clock = envelope.clock
-    is_set = EARLIEST <= clock <= _LATEST
-    if is_set and received < EARLIEST:
+    is_set = SET_SINCE <= clock <= SET_UNTIL
+    if is_set and received < SET_SINCE:
         return clock, "clock"
     if envelope.age is not None:
         by_age = max(0.0, received - envelope.age)
@@ -35,12 +32,12 @@ def capture_time(
         return by_age, "age"
     possible = is_set and clock <= received + _SKEW_SECONDS
     # An old photograph carries its own date.
-    if envelope.synced and (possible or picture_time.EARLIEST <= clock < EARLIEST):
+    if envelope.synced and (possible or PHOTOGRAPHS_SINCE <= clock < SET_SINCE):
         return clock, "clock"
     if earlier is None:
         return clock if possible else received, "guess"
     # The node's clock is taken to be as wrong as it was for the frame before.
     guess = earlier.captured + max(0.0, clock - earlier.clock)
-    if possible and (guess > received or earlier.clock < EARLIEST):
+    if possible and (guess > received or earlier.clock < SET_SINCE):
         guess = max(clock, earlier.captured)
     return min(guess, received), "guess"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from basestation.compiled import kernel
+from basestation.support.compiled import kernel
 
 MOSTLY = 0.6  # the share of a new axis that must lie in planes that are known
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from basestation.pictures.latent_search import Engine
 from basestation.pictures.model import Model, load_weights
-from basestation.runtime import CUDA, OrtValue
+from basestation.support.runtime import CUDA, OrtValue
 from node.errors import SparsefieldError
 
 log = logging.getLogger(__name__)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from basestation.compiled import kernel
+from basestation.support.compiled import kernel
 
 _NEIGHBOURS = 6  # more add under 0.02 dB
 

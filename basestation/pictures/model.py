@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from basestation.runtime import InferenceSession, open_session
+from basestation.support.runtime import InferenceSession, open_session
 from node.errors import SparsefieldError
 
 FORMAT = 1

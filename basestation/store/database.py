@@ -83,3 +83,7 @@ def _checkpoint_if_due(db: sqlite3.Connection) -> None:
         db.execute("BEGIN IMMEDIATE")
         with db, contextlib.closing(connect(Path(file))) as other:
             other.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+
+def store_path(data: Path) -> Path:
+    return data / "station.db"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from sqlite3 import Connection, Row
 
 from node.errors import SparsefieldError
-from node.transport.envelope import split_packets
+from node.protocol.envelope import split_packets
 
 _FRAMES = """
     SELECT f.id, epoch, sequence, captured, p.packets

@@ -5,7 +5,7 @@ import functools
 from sqlite3 import Connection
 
 from basestation.store.schema import FAILED, QUEUED
-from node.transport.heartbeat import Heartbeat
+from node.protocol.heartbeat import Heartbeat
 
 # Checking one takes longer than all else that is read of its node.
 _heartbeat = functools.lru_cache(maxsize=4096)(Heartbeat.from_bytes)

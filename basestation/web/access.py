@@ -10,7 +10,7 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from node.transport.link import is_loopback
+from node.mqtt.link import is_loopback
 
 _WRONG_PASSWORD_SECONDS = 0.5
 

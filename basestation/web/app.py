@@ -11,7 +11,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.types import Scope
 
 from basestation.config import Config
-from basestation.vitals import Vitals
+from basestation.support.vitals import Vitals
 from basestation.web import crop, health, nodes, pictures, sensors
 from basestation.web.access import Access
 from node.errors import SparsefieldError

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Query, Response
 
-from basestation.crop import curves, regions, tables
-from basestation.crop.curves import Day
+from basestation.kinds.pictures.crop import curves, regions, tables
+from basestation.kinds.pictures.crop.curves import Day
 from basestation.store.frames import nodes_and_kinds
 from basestation.web.dependencies import Count, NodeId, Settings, Span, Store
 from basestation.web.downloads import download
@@ -46,14 +46,14 @@ class Curve:
 def every_frame(db: Store, config: Settings, node: Nodes = None) -> Response:
     """A row for each camera, region and frame."""
     nodes_and_kinds(db, node)  # An unknown name is refused before the download begins.
-    return download("crop.csv", "text/csv", tables.frames_csv(db, config.trial, node))
+    return download("crop.csv", "text/csv", tables.frames_csv(db, config.site, node))
 
 
 @router.get("/crop-daily.csv", response_class=Response)
 def every_day(db: Store, config: Settings, node: Nodes = None) -> Response:
     """A row for each camera, region and local day."""
     nodes_and_kinds(db, node)
-    return download("crop-daily.csv", "text/csv", tables.daily_csv(db, config.trial, node))
+    return download("crop-daily.csv", "text/csv", tables.daily_csv(db, config.site, node))
 
 
 @router.get("/nodes/{node}/regions")
@@ -91,7 +91,7 @@ def curve(
             break
     else:
         raise HTTPException(404, f"this camera has no region named {region!r}")
-    days, readings = curves.read_span(db, each.ids, config.trial.zone, span.since, span.until)
+    days, readings = curves.read_span(db, each.ids, config.site.zone, span.since, span.until)
     some = curves.thinned(readings[readings["flags"] == 0], count)
     exg = excess_green(some["gcc"], some["brightness"])
     figures = zip((some["captured"], some["cover"], some["gcc"], exg), (3, 2, 5, 2), strict=True)

@@ -7,10 +7,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from basestation.alerts.ledger import Alert, Ledger, list_alerts
 from basestation.alerts.notices import add_notices
-from basestation.glance import Glance, glances
 from basestation.kinds import latest_png
+from basestation.kinds.node_summary import NodeSummary, summarise_nodes
+from basestation.store.alerts import Alert, Incidents, list_alerts
 from basestation.web.dependencies import NodeId, Settings, Store
 
 router = APIRouter(prefix="/api", tags=["station"])
@@ -28,7 +28,7 @@ class StationNow:
 @router.get("/station")
 def station(request: Request, config: Settings) -> StationNow:
     """Its clock and time zone, and what keeps it from taking frames in."""
-    return StationNow(time.time(), config.trial.zone.key, request.app.state.vitals.problems())
+    return StationNow(time.time(), config.site.zone.key, request.app.state.vitals.problems())
 
 
 @router.get("/alerts")
@@ -41,19 +41,19 @@ def alerts(db: Store, cleared: Annotated[int, Query(ge=0, le=10_000)] = 20) -> l
 def dismiss_silence(db: Store, config: Settings, alert: int) -> None:
     """For nodes that were taken down. They fire again only after they have been heard again."""
     tell = functools.partial(add_notices, config.station.alerts.notify)
-    if not Ledger(db, tell).dismiss(alert):
+    if not Incidents(db, tell).dismiss(alert):
         raise HTTPException(404, f"alert {alert} is not an open one of silent nodes")
 
 
 @router.get("/nodes")
-def nodes(db: Store, config: Settings) -> list[Glance]:
+def nodes(db: Store, config: Settings) -> list[NodeSummary]:
     """Every node at a glance. A camera has `picture`, and a capacitance sensor `sensor`."""
-    return glances(db, config.trial)
+    return summarise_nodes(db, config.site)
 
 
 @router.get("/nodes/{node}")
-def one_node(node: str, _: NodeId, db: Store, config: Settings) -> Glance:
-    return glances(db, config.trial, node)[0]
+def one_node(node: str, _: NodeId, db: Store, config: Settings) -> NodeSummary:
+    return summarise_nodes(db, config.site, node)[0]
 
 
 @router.get("/nodes/{node}/latest.png", response_class=Response, responses=PNG)

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Path, Response
 
-from basestation.crop.curves import read_curve, thinned
-from basestation.crop.regions import whole_ids
-from basestation.crop.schema import Flag
 from basestation.kinds.pictures import table
+from basestation.kinds.pictures.crop.curves import read_curve, thinned
+from basestation.kinds.pictures.crop.regions import whole_ids
+from basestation.kinds.pictures.crop.schema import Flag
 from basestation.kinds.pictures.facts import PictureFacts, picture_facts
 from basestation.web.dependencies import Count, NodeId, Span, Store
 from basestation.web.downloads import download, zipped

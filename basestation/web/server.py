@@ -9,7 +9,7 @@ from fastapi import FastAPI
 
 from basestation.config import Http
 from node.errors import SparsefieldError
-from node.secret_files import check_private
+from node.support.secret_files import check_private
 
 
 class WebServer(threading.Thread):

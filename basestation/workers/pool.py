@@ -3,7 +3,7 @@
 import threading
 
 from basestation.config import Config
-from basestation.vitals import Vitals
+from basestation.support.vitals import Vitals
 from basestation.workers.rota import Rota
 from basestation.workers.supervisor import Supervisor
 

@@ -8,16 +8,15 @@ import threading
 import time
 from typing import Any
 
-from basestation.children import end_child, start_child
 from basestation.config import Config
-from basestation.data_folder import store_path
 from basestation.kinds import KINDS
 from basestation.store import queue
-from basestation.store.database import connect, transaction
-from basestation.vitals import Vitals
+from basestation.store.database import connect, store_path, transaction
+from basestation.support.children import end_child, start_child
+from basestation.support.vitals import Vitals
 from basestation.workers.rota import Key, Pace, Rota
 from basestation.workers.worker import Outcome, work
-from node.service import SparingLog
+from node.support.service import SparingLog
 
 log = logging.getLogger(__name__)
 

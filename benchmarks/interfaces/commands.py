@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from basestation.data_folder import open_store
-from basestation.local_station import LocalStation, node_line, wait_for
+from basestation.simulation.local_station import LocalStation, node_line, wait_for
 from benchmarks.interfaces.inputs import Inputs
 from benchmarks.tables import heading, show
 

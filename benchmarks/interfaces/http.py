@@ -5,7 +5,7 @@ import shutil
 import time
 import urllib.request
 
-from basestation.local_station import LocalStation, wait_for
+from basestation.simulation.local_station import LocalStation, wait_for
 from benchmarks.interfaces.inputs import Inputs
 from benchmarks.interfaces.python import peak_megabytes
 from benchmarks.interfaces.season import write_season

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from basestation.demo.bed import Bed
+from basestation.simulation.bed import Bed
 
 _START = datetime.datetime(2026, 5, 1)
 

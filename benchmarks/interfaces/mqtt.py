@@ -7,14 +7,14 @@ from collections.abc import Iterator
 
 import psutil
 
-from basestation.children import start_program
-from basestation.local_station import LocalStation, node_line, wait_for
+from basestation.simulation.local_station import LocalStation, node_line, wait_for
+from basestation.support.children import start_program
 from benchmarks.interfaces.inputs import Inputs
 from benchmarks.interfaces.python import peak_megabytes
 from benchmarks.tables import heading, show
 from node.encoder import Encoder
 from node.pictures import list_pictures, load_picture
-from node.radio.tags import BARE_PORT
+from node.protocol.radio_tags import BARE_PORT
 from node.settings import Sensing
 from tests.lorawan.messages import chirpstack
 from tests.wire import Peer

@@ -6,8 +6,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from node.command_line import Commands
 from node.errors import SparsefieldError
+from node.support.command_line import Commands
 
 if TYPE_CHECKING:
     from export.pictures.collection import Collection
@@ -57,7 +57,8 @@ def run(args: argparse.Namespace) -> None:
     from basestation.pictures.model import SHIPPED
     from export.pictures.reading import read_collection
     from node.crop import check_box
-    from node.settings import Sensing, parse_size
+    from node.settings import Sensing
+    from node.support.toml_settings import parse_size
 
     start = None if args.from_scratch else args.model or SHIPPED
     if start and start.resolve() == args.out.resolve():

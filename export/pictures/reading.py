@@ -12,15 +12,15 @@ from typing import NamedTuple
 from PIL import Image, ImageOps
 from tqdm import tqdm
 
-from basestation.originals.reader import open_card
+from basestation.admin.importing.reader import open_card
 from export.pictures.collection import MIN_PICTURES, Collection
 from export.pictures.holding_out import first_held_day
 from node import crop
+from node.cameras.picture_time import picture_time
 from node.errors import SparsefieldError
-from node.originals.card import INDEX
 from node.packet import parse
-from node.picture_time import picture_time
 from node.pictures import list_pictures, open_picture
+from node.protocol.card import INDEX
 from node.sensing.dense import TILE
 
 log = logging.getLogger(__name__)

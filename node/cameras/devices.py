@@ -13,7 +13,7 @@ from node.cameras.deadline import Deadline
 from node.cameras.rpicam import Rpicam
 from node.cameras.settings import CameraSettings, split_command
 from node.pictures import decode_picture, read_file
-from node.transport.clock import Moment
+from node.support.clock import Moment
 
 
 class Shot(NamedTuple):

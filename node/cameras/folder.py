@@ -9,12 +9,12 @@ from pathlib import Path
 
 from node.cameras.deadline import Deadline, StuckError
 from node.cameras.devices import Shot
+from node.cameras.picture_time import picture_moment
 from node.cameras.schedule import Schedule
 from node.cameras.settings import CameraSettings
 from node.errors import SparsefieldError
-from node.picture_time import picture_moment
 from node.pictures import decode_picture, list_pictures, read_file
-from node.sources.base import Context
+from node.source import Context
 
 log = logging.getLogger(__name__)
 

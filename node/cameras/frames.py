@@ -6,19 +6,20 @@ from collections.abc import Iterator
 
 from node.cameras.devices import Shot
 from node.cameras.folder import folder_shots
-from node.cameras.framing import cropped, in_own_shape, sensing_for
+from node.cameras.framing import in_own_shape, sensing_for
 from node.cameras.frozen import watch_for_freeze
 from node.cameras.live import live_shots
+from node.cameras.originals import Keeper
 from node.cameras.settings import CameraSettings
+from node.crop import cropped
 from node.encoder import Encoder
 from node.errors import SparsefieldError
-from node.limits import size_is_allowed
-from node.originals.card import FOLDER, Entry, Setup
-from node.originals.keeper import Keeper
+from node.packets.limits import size_is_allowed
 from node.packets.trailer import CropReport
 from node.pictures import fit_picture
+from node.protocol.card import FOLDER, Entry, Setup
 from node.settings import Sensing
-from node.sources.base import Capture, Context
+from node.source import Capture, Context
 
 log = logging.getLogger(__name__)
 

@@ -3,16 +3,9 @@
 import dataclasses
 import math
 
-from PIL import Image
-
 from node.cameras.settings import CameraSettings
-from node.crop import WHOLE, Box, pixel_box
-from node.limits import MAX_SIDE, MIN_SIDE
+from node.packets.limits import MAX_SIDE, MIN_SIDE
 from node.settings import Sensing
-
-
-def cropped(image: Image.Image, box: Box) -> Image.Image:
-    return image if box == WHOLE else image.crop(pixel_box(box, image.size))
 
 
 def sensing_for(settings: CameraSettings, size: tuple[int, int]) -> Sensing:

@@ -3,7 +3,7 @@
 import struct
 import zlib
 
-from node.sources.base import Context
+from node.source import Context
 
 _NOTE = "unchanged"
 _STATE = struct.Struct(">Id?")  # the file's CRC, when it was first seen, and whether it was told

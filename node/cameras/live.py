@@ -9,9 +9,9 @@ from node.cameras.rpicam import GAINS_NOTE
 from node.cameras.schedule import Schedule
 from node.cameras.settings import CameraSettings
 from node.errors import SparsefieldError
-from node.service import SparingLog
-from node.sources.base import Context
-from node.transport.clock import Moment
+from node.source import Context
+from node.support.clock import Moment
+from node.support.service import SparingLog
 
 log = logging.getLogger(__name__)
 

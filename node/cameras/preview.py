@@ -2,9 +2,9 @@
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from node.cameras.framing import cropped, sensing_for
+from node.cameras.framing import sensing_for
 from node.cameras.settings import CameraSettings
-from node.crop import WHOLE, Box, pixel_box
+from node.crop import WHOLE, Box, cropped, pixel_box
 
 _PANEL = (900, 700)
 _MARGIN = 44

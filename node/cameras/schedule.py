@@ -4,8 +4,8 @@ import logging
 import time
 
 from node.cameras.settings import CameraSettings
-from node.sources.base import Context
-from node.transport.clock import SET_SINCE, Moment
+from node.source import Context
+from node.support.clock import SET_SINCE, Moment
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from node.cameras.hours import Hours
 from node.crop import WHOLE, Box, check_box, check_regions
 from node.errors import SparsefieldError
 from node.settings import Sensing, add_sensing_options, sensing_options
-from node.toml_settings import check_range
+from node.support.toml_settings import check_range
 
 _SHELL_WORD = re.compile(r"\|\|?|&&?|;|<|\d?>.*")
 

@@ -12,7 +12,7 @@ from urllib.parse import urljoin, urlsplit
 
 from node.cameras.settings import CameraSettings
 from node.errors import SparsefieldError
-from node.transport.link import is_loopback
+from node.mqtt.link import is_loopback
 
 MAX_BYTES = 64_000_000
 _MAX_REQUESTS = 8

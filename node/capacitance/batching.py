@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from node.capacitance.batch import Batch, max_rows
 from node.capacitance.rows import Row
-from node.sources.base import Capture
+from node.protocol.batch import Batch, max_rows
+from node.source import Capture
 
 MAX_DELAY_SECONDS = 0.2
 _YEAR_2001 = 1e9
 
 
-class Arrival(NamedTuple):
+class TimedRow(NamedTuple):
     row: Row
     time: float
     """When it was measured, in Unix seconds. NaN stands for now."""
@@ -35,7 +35,7 @@ class Batcher:
         self._unreported: list[str] = []
         self._faults = 0
         self.rows = 0
-        self._waiting: list[Arrival] = []
+        self._waiting: list[TimedRow] = []
         self._due = 0.0
 
     def fault(self, reason: str) -> None:
@@ -43,15 +43,15 @@ class Batcher:
         self._faults += 1
         self._unreported.append(reason)
 
-    def batches(self, arrivals: Iterable[Arrival | None]) -> Iterator[Capture]:
+    def batches(self, rows: Iterable[TimedRow | None]) -> Iterator[Capture]:
         """None means that nothing has come for a moment."""
-        for arrival in arrivals:
+        for timed in rows:
             if self._unreported and time.monotonic() >= self._next_report:
                 self._report_faults()
-            if arrival and self._waiting and _form(arrival) != _form(self._waiting[0]):
+            if timed and self._waiting and _form(timed) != _form(self._waiting[0]):
                 yield self._flush()
-            if arrival:
-                self._add(arrival)
+            if timed:
+                self._add(timed)
             if self._waiting and (
                 len(self._waiting) >= max_rows(len(self._waiting[0].row.values))
                 or time.monotonic() >= self._due
@@ -67,26 +67,26 @@ class Batcher:
         self._report(f"{first}, and {len(rest)} more are faulty" if rest else first, 1 + len(rest))
         self._next_report = time.monotonic() + 1
 
-    def _add(self, arrival: Arrival) -> None:
+    def _add(self, timed: TimedRow) -> None:
         now = time.time()
         if not self._waiting:
             self._due = time.monotonic() + MAX_DELAY_SECONDS
-        possible = max(0, now - 9e8) <= arrival.time <= now
-        self._waiting.append(arrival if possible else arrival._replace(time=now))
+        possible = max(0, now - 9e8) <= timed.time <= now
+        self._waiting.append(timed if possible else timed._replace(time=now))
         self.rows += 1
 
     def _flush(self) -> Capture:
         waiting, faults, self._waiting, self._faults = self._waiting, self._faults, [], 0
         last = waiting[-1]
         batch = Batch(
-            values=np.array([arrival.row.values for arrival in waiting]),
-            ages=np.array([last.time - arrival.time for arrival in waiting]),
-            stamps=np.array([arrival.row.stamp for arrival in waiting]),
+            values=np.array([timed.row.values for timed in waiting]),
+            ages=np.array([last.time - timed.time for timed in waiting]),
+            stamps=np.array([timed.row.stamp for timed in waiting]),
             named=last.row.named,
             faults=faults,
         )
         return Capture([batch.to_bytes()], last.remember, max(0.0, time.time() - last.time))
 
 
-def _form(arrival: Arrival) -> tuple[int, bool]:
-    return len(arrival.row.values), arrival.row.named
+def _form(timed: TimedRow) -> tuple[int, bool]:
+    return len(timed.row.values), timed.row.named

@@ -12,12 +12,12 @@ from typing import BinaryIO
 
 import numpy as np
 
-from node.capacitance.batching import Arrival, own_clock
-from node.capacitance.pairs import count_in
+from node.capacitance.batching import TimedRow, own_clock
 from node.capacitance.rows import Row, RowParser
 from node.capacitance.streams import CHUNK_BYTES, WAIT_SECONDS, LineBuffer
 from node.errors import SparsefieldError
-from node.sources.base import Context
+from node.protocol.pairs import count_in
+from node.source import Context
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ def place_key(path: Path) -> str:
     return f"capacitance {path.resolve()}"
 
 
-def text_file(path: Path, parser: RowParser, context: Context) -> Iterator[Arrival | None]:
+def text_file(path: Path, parser: RowParser, context: Context) -> Iterator[TimedRow | None]:
     """A file that is replaced or rewritten is read again from its start."""
     key = place_key(path)
     place = json.loads(context.recall(key) or b"{}")
@@ -38,7 +38,7 @@ def text_file(path: Path, parser: RowParser, context: Context) -> Iterator[Arriv
         try:
             with path.open("rb") as file:
                 for row, when, place in _new_rows(file, place, parser, context):  # noqa: B020
-                    yield Arrival(row, when, {key: json.dumps(place).encode()}) if row else None
+                    yield TimedRow(row, when, {key: json.dumps(place).encode()}) if row else None
         except FileNotFoundError:
             if context.once:
                 raise
@@ -98,7 +98,7 @@ def _last_stamp(file: BinaryIO, size: int, parser: RowParser) -> float:
     return rows[-1].stamp if rows else math.nan
 
 
-def array_file(path: Path, parser: RowParser, context: Context) -> Iterator[Arrival | None]:
+def array_file(path: Path, parser: RowParser, context: Context) -> Iterator[TimedRow | None]:
     key, status = place_key(path), path.stat()
     version = b"%d %d " % (status.st_size, status.st_mtime_ns)
     table = readings_in(load_array(path), list(parser.counts), path)
@@ -110,7 +110,7 @@ def array_file(path: Path, parser: RowParser, context: Context) -> Iterator[Arri
         values[~(np.abs(values) < 1e30)] = np.nan
         if np.isnan(values).any():
             parser.complain(f"row {index + 1} lacks some of its values")
-        yield Arrival(Row(values), time.time(), {key: version + b"%d" % (index + 1)})
+        yield TimedRow(Row(values), time.time(), {key: version + b"%d" % (index + 1)})
 
 
 def load_array(path: Path) -> np.ndarray:

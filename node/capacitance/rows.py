@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from node.capacitance import fields, pairs
+from node.capacitance import fields
 from node.errors import SparsefieldError
+from node.protocol import pairs
 
 MAX_LINE_BYTES = 65536
 _FEWEST_NUMBERS = 6

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from node.capacitance.rows import MAX_LINE_BYTES
 from node.errors import SparsefieldError
-from node.sources.base import Context
+from node.source import Context
 
 log = logging.getLogger(__name__)
 

@@ -4,9 +4,9 @@ import argparse
 import logging
 from pathlib import Path
 
-from node.command_line import Commands
 from node.errors import SparsefieldError
 from node.settings import Sensing, add_sensing_options, sensing_options
+from node.support.command_line import Commands
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ def add_parser(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from node.encoder import Encoder
-    from node.packet_files import find_frames, packet_name
+    from node.packets.files import find_frames, packet_name
     from node.pictures import list_pictures, load_picture
 
     sensing = Sensing(**sensing_options(args))

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from node.cameras.settings import CameraSettings, add_options, holds_secret, options
-from node.command_line import Commands
 from node.errors import SparsefieldError
-from node.secret_files import check_private
-from node.toml_settings import as_table, build, merge, read_toml
+from node.support.command_line import Commands
+from node.support.secret_files import check_private
+from node.support.toml_settings import as_table, build, merge, read_toml
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -32,7 +32,7 @@ def add_parser(commands: Commands) -> None:
 def run(args: argparse.Namespace) -> None:
     from node.cameras.devices import Device
     from node.cameras.preview import draw_preview
-    from node.service import stop_on_signals
+    from node.support.service import stop_on_signals
 
     settings, stop, out = _settings(args), stop_on_signals(), args.out
     if out.suffix.lower() not in (".jpg", ".jpeg", ".png"):
@@ -81,9 +81,8 @@ def _newest(folder: Path) -> Path:
 
 
 def _describe(image: "Image.Image", settings: CameraSettings, out: Path) -> None:
-    from node.cameras.framing import cropped
     from node.cameras.preview import numbered
-    from node.crop import FRAME, WHOLE, measure
+    from node.crop import FRAME, WHOLE, cropped, measure
 
     part = cropped(image, settings.crop)
     print(f"{out}: the camera gives {image.width}x{image.height}")

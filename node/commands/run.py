@@ -4,8 +4,8 @@ import argparse
 import os
 from pathlib import Path
 
-from node.command_line import Commands
-from node.sources import SOURCES
+from node.config import SOURCES, load_config
+from node.support.command_line import Commands
 
 
 def add_parser(commands: Commands) -> None:
@@ -39,11 +39,10 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from node.config import load_config
     from node.errors import SparsefieldError
     from node.running import run_node
-    from node.service import log_as_service, stop_on_signals
-    from node.toml_settings import check_range
+    from node.support.service import log_as_service, stop_on_signals
+    from node.support.toml_settings import check_range
 
     check_range("--wait", args.wait, 0)
     if args.wait is not None and not args.once:

@@ -5,9 +5,9 @@ import math
 
 import numpy as np
 
-from node import limits
-from node.bits import BitReader, BitWriter, pack_codes, unpack_codes
 from node.errors import PacketError, SparsefieldError
+from node.packets import limits
+from node.packets.bits import BitReader, BitWriter, pack_codes, unpack_codes
 from node.packets.header import CHECK_BITS, Header, seal
 from node.sensing import dense, trellis
 

@@ -5,9 +5,9 @@ from binascii import crc_hqx
 
 import numpy as np
 
-from node import limits
-from node.bits import BitReader, BitWriter
 from node.errors import PacketError
+from node.packets import limits
+from node.packets.bits import BitReader, BitWriter
 
 VERSION = 1
 WITH_TRAILER = 2

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from node import limits
 from node.errors import SparsefieldError
+from node.packets import limits
 from node.packets.header import CHECK_BITS, Header
 from node.packets.shaped import PROTECTED_SHARE
 from node.packets.shaped_plan import MAX_GAIN, STRIDES, ShapedPlan, to_gain

@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from node.bits import pack_codes, unpack_codes
+from node.packets.bits import pack_codes, unpack_codes
 from node.packets.header import CHECK_BITS, Header, seal
 from node.packets.shaped_plan import ShapedPlan, to_variance
 from node.sensing import erasure, trellis

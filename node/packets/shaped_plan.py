@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from node.bits import BitReader, BitWriter
 from node.errors import PacketError
+from node.packets.bits import BitReader, BitWriter
 from node.packets.header import Header
 from node.sensing.allocation import GAIN_DB
 from node.sensing.bands import band_edges

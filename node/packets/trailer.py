@@ -8,11 +8,11 @@ from typing import NamedTuple
 from PIL import Image
 
 from node import crop
-from node.bits import BitReader, BitWriter
 from node.crop import Box, Reading
 from node.errors import PacketError
-from node.limits import MIN_PACKET_BYTES
+from node.packets.bits import BitReader, BitWriter
 from node.packets.header import WITH_TRAILER, Header, with_check_byte
+from node.packets.limits import MIN_PACKET_BYTES
 
 _READING_BYTES = 4
 _REGIONS_HEAD_BYTES = 3

@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from node.airtime import DAY
+from node.support.clock import DAY
 
 PICTURE_SHARE = 0.95
 """The rest is for heartbeats, region names and joining."""

@@ -3,15 +3,15 @@
 import logging
 import time
 
-from node.airtime import DAY, DataRate
 from node.packets.header import COUNTER_PERIOD
+from node.protocol.airtime import DataRate
+from node.protocol.envelope import Envelope
+from node.protocol.radio_tags import TAG_BYTES, Tag
 from node.radio.allowance import Allowance
 from node.radio.fitting import frame_airtime
 from node.radio.ledger import Ledger, Progress, seconds_by_clock
-from node.radio.tags import TAG_BYTES, Tag
-from node.service import SparingLog
-from node.transport.clock import Moment
-from node.transport.envelope import Envelope
+from node.support.clock import DAY, Moment
+from node.support.service import SparingLog
 from node.transport.spool import Spool
 
 log = logging.getLogger(__name__)

@@ -3,11 +3,11 @@
 import dataclasses
 from collections.abc import Iterable
 
-from node.airtime import DataRate
-from node.limits import MIN_PACKET_BYTES
+from node.packets.limits import MIN_PACKET_BYTES
 from node.packets.planning import split_budget
+from node.protocol.airtime import DataRate
+from node.protocol.radio_tags import TAG_BYTES
 from node.radio.allowance import PICTURE_SHARE
-from node.radio.tags import TAG_BYTES
 from node.settings import Sensing
 
 

@@ -7,11 +7,10 @@ import os
 import time
 from pathlib import Path
 
-from node.airtime import DAY
 from node.errors import SparsefieldError
 from node.radio.allowance import Account
-from node.toml_settings import build
-from node.transport.clock import SET_SINCE, Moment
+from node.support.clock import DAY, SET_SINCE, Moment
+from node.support.toml_settings import build
 from node.transport.spool import SpoolError
 
 log = logging.getLogger(__name__)

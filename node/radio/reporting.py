@@ -4,12 +4,12 @@ import dataclasses
 from collections.abc import Callable
 from typing import NamedTuple
 
-from node.airtime import DAY
 from node.packets.trailer import roster_of
+from node.protocol.heartbeat import Heartbeat
+from node.protocol.radio_notes import HEARTBEAT_PORT, NAMES_PORT, RegionNames, write_heartbeat
 from node.radio.allowance import PICTURE_SHARE
 from node.radio.ledger import Entries
-from node.radio.notes import HEARTBEAT_PORT, NAMES_PORT, RegionNames, write_heartbeat
-from node.transport.heartbeat import Heartbeat
+from node.support.clock import DAY
 
 _HEARTBEAT_SECONDS = DAY / 4
 _FAILURE_SECONDS = 3600

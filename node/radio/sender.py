@@ -8,7 +8,9 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from node.airtime import DataRate
+from node.protocol.airtime import DataRate
+from node.protocol.heartbeat import Heartbeat
+from node.protocol.radio_tags import MIN_UPLINK_BYTES, PICTURE_PORT
 from node.radio.allowance import Allowance
 from node.radio.backlog import Backlog
 from node.radio.base import NotSentError, Radio, RadioError
@@ -16,11 +18,9 @@ from node.radio.fitting import fit_sensing
 from node.radio.ledger import Ledger
 from node.radio.reporting import Note, Reporting
 from node.radio.settings import RadioSettings
-from node.radio.tags import MIN_UPLINK_BYTES, PICTURE_PORT
 from node.radio.transmitter import Transmitter
-from node.service import SparingLog
 from node.settings import Sensing
-from node.transport.heartbeat import Heartbeat
+from node.support.service import SparingLog
 from node.transport.spool import Spool
 
 log = logging.getLogger(__name__)

@@ -5,12 +5,11 @@ import re
 import shlex
 from pathlib import Path
 
-from node.airtime import DAY, REGIONS, Region, data_rate
 from node.errors import SparsefieldError
-from node.radio.tags import MIN_UPLINK_BYTES
-from node.toml_settings import check_range
+from node.protocol.airtime import LEAST_AIRTIME, REGIONS, Region, check_rate, plain_hex
+from node.support.clock import DAY
+from node.support.toml_settings import check_range
 
-LEAST_AIRTIME = 5
 _HEX_DIGITS = {"dev_eui": 16, "join_eui": 16, "app_key": 32}
 
 
@@ -64,17 +63,3 @@ class RadioSettings:
     @property
     def band(self) -> Region:
         return REGIONS[self.region]
-
-
-def plain_hex(text: str) -> str:
-    """Consoles and labels show an EUI or a key with various marks between its bytes."""
-    return re.sub(r"0[xX]|[\s:,-]", "", text).upper()
-
-
-def check_rate(region: str, number: int) -> None:
-    payload = data_rate(region, number).payload
-    if payload < MIN_UPLINK_BYTES:
-        raise SparsefieldError(
-            f"{region} DR{number} carries {payload} bytes, and a picture needs"
-            f" {MIN_UPLINK_BYTES}: choose a higher data rate"
-        )

@@ -2,11 +2,12 @@
 
 import logging
 
-from node.airtime import DAY, DataRate
+from node.protocol.airtime import DataRate
 from node.radio.allowance import Allowance
 from node.radio.base import NotSentError, Radio, RadioError, TooLongError
 from node.radio.ledger import Ledger
 from node.radio.settings import RadioSettings
+from node.support.clock import DAY
 from node.transport.spool import SpoolError
 
 log = logging.getLogger(__name__)

@@ -11,15 +11,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from node.errors import SparsefieldError
-from node.service import SparingLog
-from node.transport.clock import Moment
-from node.transport.envelope import (
+from node.protocol.envelope import (
     MAX_MESSAGE_BYTES,
     OVERHEAD_BYTES,
     Envelope,
     join_packets,
     split_packets,
 )
+from node.support.clock import Moment
+from node.support.service import SparingLog
 
 log = logging.getLogger(__name__)
 

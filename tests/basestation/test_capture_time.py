@@ -1,7 +1,7 @@
 import pytest
 
 from basestation.ingest.timing import Earlier, capture_time
-from node.transport.envelope import Envelope
+from node.protocol.envelope import Envelope
 
 NOW = 1_800_000_000.0
 DAY = 86400

@@ -2,7 +2,7 @@ import csv
 
 from PIL import Image
 
-from basestation.demo.scenery import Scenery
+from basestation.simulation.demo.scenery import Scenery
 from tests.processes import write_pictures
 
 

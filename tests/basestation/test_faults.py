@@ -8,8 +8,8 @@ import psutil
 import pytest
 
 from basestation.pictures.model import SHIPPED
-from basestation.soak.rig import rig
-from node.transport.envelope import read_confirmation
+from basestation.simulation.soak.rig import rig
+from node.protocol.envelope import read_confirmation
 from tests.processes import Station, wait_for
 from tests.wire import Sender, envelope_of
 

@@ -7,20 +7,20 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from basestation.admin.importing import card_import
+from basestation.admin.importing.dating import Dated, date_frames
 from basestation.config import load_config
 from basestation.data_folder import open_store
 from basestation.ingest.arrivals import Arrival
 from basestation.ingest.recorder import Recorder, Tally
 from basestation.kinds.pictures.table import from_png
-from basestation.originals import importing
-from basestation.originals.dating import Dated, date_frames
 from basestation.pictures import Decoder
 from basestation.pictures.quality import psnr
 from basestation.store.database import transaction
 from node.errors import SparsefieldError
 from node.pictures import fit_picture
-from node.radio.tags import EPOCHS
-from node.transport.clock import Moment
+from node.protocol.radio_tags import EPOCHS
+from node.support.clock import Moment
 from tests.capturing import capture
 from tests.processes import Station, wait_for
 from tests.scenes import time_lapse
@@ -52,9 +52,11 @@ def store(tmp_path):
 @pytest.fixture
 def fill(store, tmp_path, monkeypatch):
     """Imports without solving."""
-    monkeypatch.setattr(importing, "solve_queued", lambda *_: None)
+    monkeypatch.setattr(card_import, "solve_queued", lambda *_: None)
     config = load_config(None, {"data": tmp_path})
-    return lambda card, name=None: "\n".join(importing.import_card(store, config, card, name, None))
+    return lambda card, name=None: "\n".join(
+        card_import.import_card(store, config, card, name, None)
+    )
 
 
 def some_of(frames):

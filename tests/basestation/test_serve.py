@@ -10,9 +10,9 @@ import pytest
 from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
 
-from basestation.children import free_ports
 from basestation.data_folder import open_store
 from basestation.pictures import Decoder
+from basestation.support.children import free_ports
 from node.encoder import Encoder
 from node.pictures import load_picture
 from node.settings import Sensing

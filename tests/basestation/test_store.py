@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from basestation.config import Limits
 from basestation.data_folder import open_store
-from basestation.ingest.allowance import Allowance
 from basestation.ingest.arrivals import Arrival
+from basestation.ingest.limits import Limits
+from basestation.ingest.rate_limit import RateLimit
 from basestation.ingest.recorder import Recorder, Tally
 from basestation.store import queue
 from basestation.store.database import JOURNAL_BYTES, connect, migrate, transaction, used_bytes
@@ -126,7 +126,7 @@ def test_a_node_past_the_limit_is_not_confirmed(db):
 
 
 def test_a_greedy_node_is_put_off_and_others_are_not():
-    allowance = Allowance(messages_a_second=0.5)
+    allowance = RateLimit(messages_a_second=0.5)
     frame = envelope_of(0)
     assert [allowance.take(arrival(frame)) for _ in range(5)] == [True] * 3 + [False] * 2
     assert allowance.take(arrival(frame, node="other"))

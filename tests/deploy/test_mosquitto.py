@@ -15,9 +15,9 @@ from cryptography import x509
 
 from basestation.broker import certificates
 from basestation.broker.mosquitto import configuration
-from basestation.children import free_ports
-from basestation.soak.rig import Mosquitto
-from node.transport.link import BrokerSettings
+from basestation.simulation.soak.rig import Mosquitto
+from basestation.support.children import free_ports
+from node.mqtt.link import BrokerSettings
 from tests.processes import Station, wait_for, write_pictures
 from tests.wire import Peer
 

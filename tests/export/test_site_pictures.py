@@ -9,11 +9,11 @@ from PIL import Image
 from export.pictures import reading
 from export.pictures.reading import read_collection
 from export.pictures.validation import Scores, no_better_for
+from node.cameras.originals import Keeper
 from node.encoder import Encoder
-from node.originals.card import Entry, Setup
-from node.originals.keeper import Keeper
+from node.protocol.card import Entry, Setup
 from node.settings import Sensing
-from node.transport.clock import Moment
+from node.support.clock import Moment
 
 FIRST = datetime.datetime(2024, 5, 1, 8)
 

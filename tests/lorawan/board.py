@@ -8,13 +8,13 @@ import time
 import numpy as np
 
 from node.encoder import Encoder
+from node.protocol.envelope import PICTURE
+from node.protocol.radio_tags import PICTURE_PORT, TAG_BYTES, Tag
 from node.radio.sender import RadioSender
 from node.radio.settings import RadioSettings
-from node.radio.tags import PICTURE_PORT, TAG_BYTES, Tag
 from node.settings import Sensing
-from node.sources.base import PICTURE
-from node.transport import clock
-from node.transport.heartbeat import take_heartbeat
+from node.support import clock
+from node.transport.self_report import take_heartbeat
 from node.transport.spool import Spool
 
 

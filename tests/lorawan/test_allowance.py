@@ -5,11 +5,11 @@ import itertools
 
 import pytest
 
-from node.airtime import DAY
 from node.errors import SparsefieldError
 from node.packet import parse
+from node.protocol.radio_notes import HEARTBEAT_PORT, NAMES_PORT, RegionNames, read_heartbeat
 from node.radio.base import RadioError
-from node.radio.notes import HEARTBEAT_PORT, NAMES_PORT, RegionNames, read_heartbeat
+from node.support.clock import DAY
 
 HOUR = 3600
 

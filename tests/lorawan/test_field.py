@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from basestation.children import free_ports
-from basestation.soak.rig import Mosquitto
-from node.airtime import REGIONS
+from basestation.simulation.soak.rig import Mosquitto
+from basestation.support.children import free_ports
 from node.packet import parse
-from node.radio.notes import HEARTBEAT_PORT, write_heartbeat
-from node.radio.tags import BARE_PORT, PICTURE_PORT, Tag
-from node.transport.heartbeat import Heartbeat
+from node.protocol.airtime import REGIONS
+from node.protocol.heartbeat import Heartbeat
+from node.protocol.radio_notes import HEARTBEAT_PORT, write_heartbeat
+from node.protocol.radio_tags import BARE_PORT, PICTURE_PORT, Tag
 from tests.lorawan.messages import EUI, chirpstack, things_stack
 from tests.lorawan.modem import KEY
 from tests.processes import Station, run_node, wait_for, write_pictures

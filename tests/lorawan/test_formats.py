@@ -11,18 +11,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from basestation.config import load_config
-from basestation.lorawan.contents import read_uplink
-from basestation.lorawan.networks import NETWORKS
-from node.airtime import REGIONS
+from basestation.ingest.lorawan.contents import read_uplink
+from basestation.ingest.lorawan.networks import NETWORKS
 from node.errors import PacketError, SparsefieldError
 from node.packets.header import with_check_byte
+from node.protocol.airtime import REGIONS
+from node.protocol.heartbeat import Heartbeat
+from node.protocol.radio_notes import RegionNames, read_heartbeat, write_heartbeat
+from node.protocol.radio_tags import Tag
 from node.radio.fitting import fit_sensing
-from node.radio.notes import RegionNames, read_heartbeat, write_heartbeat
 from node.radio.settings import RadioSettings
-from node.radio.tags import Tag
 from node.settings import Sensing
-from node.toml_settings import build
-from node.transport.heartbeat import Heartbeat
+from node.support.toml_settings import build
 from tests.examples import blocks
 from tests.lorawan.messages import EUI, chirpstack, things_stack
 

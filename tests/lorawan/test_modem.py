@@ -6,9 +6,9 @@ import threading
 
 import pytest
 
-from node.airtime import DAY
+from node.protocol.radio_tags import PICTURE_PORT
 from node.radio.rak3172 import Rak3172
-from node.radio.tags import PICTURE_PORT
+from node.support.clock import DAY
 from tests.lorawan.modem import KEY
 
 

@@ -4,14 +4,14 @@ import random
 
 import pytest
 
-from basestation.config import Limits
 from basestation.data_folder import open_store
 from basestation.ingest.arrivals import Arrival
+from basestation.ingest.limits import Limits
+from basestation.ingest.lorawan.contents import read_uplink
+from basestation.ingest.lorawan.networks import NETWORKS
 from basestation.ingest.recorder import Recorder, Tally
-from basestation.lorawan.contents import read_uplink
-from basestation.lorawan.networks import NETWORKS
-from node.radio.tags import BARE_PORT, PICTURE_PORT, SEQUENCES, Tag
-from node.transport.envelope import split_packets
+from node.protocol.envelope import split_packets
+from node.protocol.radio_tags import BARE_PORT, PICTURE_PORT, SEQUENCES, Tag
 from tests.lorawan.messages import chirpstack
 from tests.wire import envelope_of, packets_of
 

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from node.capacitance.batch import MAX_BYTES, Batch, max_rows
-from node.capacitance.pairs import upper_order, usual_counts
 from node.capacitance.rows import RowParser
+from node.capacitance.source import CapacitanceSettings, capture
 from node.errors import PacketError, SparsefieldError
-from node.sources.capacitance import CapacitanceSettings, capture
+from node.protocol.batch import MAX_BYTES, Batch, max_rows
+from node.protocol.pairs import upper_order, usual_counts
 
 VALUES = np.arange(28) / 4 + 0.125
 NAMES = [f"c{a}_{b}" for a, b in upper_order(8)]

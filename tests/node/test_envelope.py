@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from node.errors import PacketError
-from node.transport.envelope import Envelope, Receipt, read_confirmation, write_confirmation
-from node.transport.heartbeat import Heartbeat
+from node.protocol.envelope import Envelope, Receipt, read_confirmation, write_confirmation
+from node.protocol.heartbeat import Heartbeat
 from tests.examples import blocks
 
 envelopes = st.builds(

@@ -7,9 +7,9 @@ import threading
 
 import pytest
 
-from basestation.children import free_ports
-from basestation.soak.rig import Mosquitto
-from node.transport.link import BrokerSettings, Link
+from basestation.simulation.soak.rig import Mosquitto
+from basestation.support.children import free_ports
+from node.mqtt.link import BrokerSettings, Link
 from tests.processes import wait_for
 from tests.wire import Peer
 

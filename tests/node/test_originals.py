@@ -9,14 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from basestation.originals.reader import open_card
+from basestation.admin.importing.reader import open_card
+from node.cameras.originals import Keeper
+from node.cameras.picture_time import picture_time
 from node.crop import WHOLE
 from node.errors import SparsefieldError
-from node.originals.card import Entry, Setup
-from node.originals.keeper import Keeper
-from node.picture_time import picture_time
 from node.pictures import list_pictures
-from node.transport.clock import Moment
+from node.protocol.card import Entry, Setup
+from node.support.clock import Moment
 from tests.capturing import capture
 from tests.processes import write_pictures
 

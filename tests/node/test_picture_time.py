@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 from PIL import ExifTags, Image
 
-from node.picture_time import picture_moment, picture_time
+from node.cameras.picture_time import picture_moment, picture_time
 
 BERLIN = ZoneInfo("Europe/Berlin")
 MODIFIED = "2024-03-01T08:00:00Z"

@@ -8,11 +8,11 @@ import subprocess
 import psutil
 import pytest
 
-from basestation.children import free_ports
-from basestation.local_station import end_program
-from basestation.soak.rig import Mosquitto
-from node.transport.envelope import Envelope, Receipt, write_confirmation
-from node.transport.heartbeat import Heartbeat
+from basestation.simulation.local_station import end_program
+from basestation.simulation.soak.rig import Mosquitto
+from basestation.support.children import free_ports
+from node.protocol.envelope import Envelope, Receipt, write_confirmation
+from node.protocol.heartbeat import Heartbeat
 from tests.processes import run_node, start_node, write_pictures
 from tests.wire import Peer
 

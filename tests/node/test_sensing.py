@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import fft, stats
 
-from node.airtime import data_rate
-from node.bits import BitReader, BitWriter, pack_codes, unpack_codes
+from node.packets.bits import BitReader, BitWriter, pack_codes, unpack_codes
+from node.protocol.airtime import data_rate
 from node.sensing import dense, erasure, spectrum, trellis
 from node.sensing.allocation import allocate, first_rows
 from node.sensing.bands import bands_for

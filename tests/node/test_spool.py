@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from node.errors import SparsefieldError
-from node.transport.clock import Moment
+from node.support.clock import Moment
 from node.transport.spool import Spool
 
 

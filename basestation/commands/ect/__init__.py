@@ -1,7 +1,7 @@
 """`sparsefield ect`: capacitance tomography."""
 
 from basestation.commands.ect import basis, calibrate, reconstruct, simulate, solve
-from node.command_line import Commands
+from node.support.command_line import Commands
 
 
 def add_parser(commands: Commands) -> None:

@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from basestation.commands.ect.options import add_sensor_options
-from node.command_line import Commands
 from node.errors import SparsefieldError
-from node.toml_settings import check_range
+from node.support.command_line import Commands
+from node.support.toml_settings import check_range
 
 MAX_SNAPSHOTS = 50_000
 

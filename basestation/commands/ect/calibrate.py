@@ -7,13 +7,13 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
-from basestation.ect.times import date_and_time, utc
+from basestation.commands._store_options import add_store_options, config_from
 from basestation.kinds.capacitance import KIND
 from basestation.kinds.capacitance.calibrations import STATES, Stored, list_calibrations
-from basestation.store_options import add_store_options, config_from
-from node.command_line import Commands
+from basestation.support.times import date_and_time, utc
 from node.errors import SparsefieldError
-from node.toml_settings import check_range
+from node.support.command_line import Commands
+from node.support.toml_settings import check_range
 
 if TYPE_CHECKING:
     from basestation.ect.sensor import Sensor
@@ -38,7 +38,7 @@ def add_parser(commands: Commands) -> None:
 def run(args: argparse.Namespace) -> None:
     from basestation.data_folder import open_store
     from basestation.kinds.capacitance.recording import put_in_force
-    from node.transport.topics import check_name
+    from node.protocol.topics import check_name
 
     check_name(args.node)
     check_range("--seconds", args.seconds, 0, 86400)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, get_args, get_type_hints
 
 from basestation.commands.ect.options import add_output_options, add_sensor_options
 from basestation.kinds.capacitance.settings import CapacitanceSettings
-from node.command_line import Commands
 from node.errors import SparsefieldError
+from node.support.command_line import Commands
 
 if TYPE_CHECKING:
     from basestation.ect.solver import Tomograms

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from basestation.commands.ect.options import add_sensor_options
-from node.command_line import Commands
 from node.errors import SparsefieldError
-from node.toml_settings import check_range
+from node.support.command_line import Commands
+from node.support.toml_settings import check_range
 
 if TYPE_CHECKING:
     import numpy as np

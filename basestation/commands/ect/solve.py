@@ -3,12 +3,12 @@
 import argparse
 import math
 
+from basestation.commands._store_options import add_store_options, config_from
 from basestation.commands.ect.options import add_output_options
-from basestation.ect.times import date_and_time, utc
 from basestation.kinds.capacitance import KIND
-from basestation.store_options import add_store_options, config_from
-from node.command_line import Commands
+from basestation.support.times import date_and_time, utc
 from node.errors import SparsefieldError
+from node.support.command_line import Commands
 
 
 def add_parser(commands: Commands) -> None:

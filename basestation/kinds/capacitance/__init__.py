@@ -6,8 +6,8 @@ from sqlite3 import Connection
 from basestation.kinds.base import Kind, Place, Solver
 from basestation.kinds.capacitance.schema import MIGRATIONS
 from basestation.kinds.capacitance.settings import CapacitanceSettings
-from node.capacitance.batch import Batch
-from node.sources.base import CAPACITANCE
+from node.protocol.batch import Batch
+from node.protocol.envelope import CAPACITANCE
 
 
 def _check(data: bytes) -> Place:

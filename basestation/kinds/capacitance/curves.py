@@ -12,8 +12,8 @@ import numpy as np
 from basestation.ect.flags import Flag
 from basestation.kinds.capacitance.results import SUMMARY
 from basestation.store.frames import frames_by_id
-from node.capacitance.batch import Batch
-from node.capacitance.pairs import MAX_ELECTRODES
+from node.protocol.batch import Batch
+from node.protocol.pairs import MAX_ELECTRODES
 
 Point = tuple[float, float | None, float | None]
 

@@ -12,12 +12,12 @@ import numpy as np
 
 from basestation.ect.health import Health
 from basestation.ect.outputs import SUMMARY_COLUMNS, number, pair_names, summary_rows
-from basestation.ect.times import utc
 from basestation.kinds.capacitance.calibrations import list_calibrations
 from basestation.kinds.capacitance.results import StoredBatch, read_batches
 from basestation.kinds.capacitance.tomograms import latest, permittivity_of, png_of
 from basestation.store.database import snapshot
-from node.capacitance.pairs import MAX_ELECTRODES, usual_order
+from basestation.support.times import utc
+from node.protocol.pairs import MAX_ELECTRODES, usual_order
 
 
 def dump(db: Connection, node_id: int, folder: Path) -> int:

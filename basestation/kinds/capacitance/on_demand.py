@@ -12,7 +12,7 @@ from basestation.kinds.capacitance.stream import Stream
 from basestation.kinds.capacitance.window import Window
 from basestation.store.frames import node_id, read_frames
 from node.errors import PacketError
-from node.sources.base import CAPACITANCE
+from node.protocol.envelope import CAPACITANCE
 
 
 def solve_between(

@@ -18,20 +18,24 @@ from basestation.kinds.capacitance.stream import calibration_of, calibrations_fo
 from basestation.store.database import transaction
 from basestation.store.frames import node_id, read_frames
 from basestation.store.queue import requeue
-from node.capacitance.batch import Batch
 from node.errors import SparsefieldError
-from node.sources.base import CAPACITANCE
+from node.protocol.batch import Batch
+from node.protocol.envelope import CAPACITANCE
 
 _MOST_FRAMES = 20_000
 
 
-def record_live(db: Connection, node: str, state: str, seconds: float, patience: float) -> Stored:
+def record_live(
+    db: Connection, node: str, state: str, seconds: float, wait_seconds: float
+) -> Stored:
     """From the next `seconds` of readings, or from a slower sensor's next one."""
     started = time.time()
     time.sleep(seconds)
     while (stored := from_stream(db, node, state, started, time.time())) is None:
-        if time.time() > started + seconds + patience:
-            raise SparsefieldError(f"no reading came from {node} in {seconds + patience:g} seconds")
+        if time.time() > started + seconds + wait_seconds:
+            raise SparsefieldError(
+                f"no reading came from {node} in {seconds + wait_seconds:g} seconds"
+            )
         time.sleep(0.2)
     return stored
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from basestation.store.frames import frames_by_id
-from node.capacitance.batch import Batch
-from node.sources.base import CAPACITANCE
+from node.protocol.batch import Batch
+from node.protocol.envelope import CAPACITANCE
 
 # Bit k of `dead` and `stuck` is electrode k + 1. `flags` is basestation.ect.flags.Flag.
 SUMMARY = np.dtype(

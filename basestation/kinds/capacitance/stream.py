@@ -15,9 +15,9 @@ from basestation.kinds.base import Frame
 from basestation.kinds.capacitance.calibrations import STATES, Stored, in_force, list_calibrations
 from basestation.kinds.capacitance.settings import CapacitanceSettings
 from basestation.kinds.capacitance.window import Window
-from node.capacitance.batch import Batch
-from node.capacitance.pairs import usual_counts
 from node.errors import PacketError, SparsefieldError
+from node.protocol.batch import Batch
+from node.protocol.pairs import usual_counts
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from basestation.ect import figures
 from basestation.ect.sensor import Sensor
-from basestation.ect.times import utc
+from basestation.support.times import utc
 
 
 def save_tomograms(

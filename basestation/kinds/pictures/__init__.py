@@ -4,7 +4,7 @@ from basestation.kinds.base import Kind, Place, Solver
 from basestation.kinds.pictures import table
 from basestation.kinds.pictures.settings import PictureSettings
 from node.packet import parse
-from node.sources.base import PICTURE
+from node.protocol.envelope import PICTURE
 
 
 def _check(data: bytes) -> Place:

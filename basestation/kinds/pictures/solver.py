@@ -5,9 +5,9 @@ import logging
 from pathlib import Path
 from sqlite3 import Connection
 
-from basestation.crop.recording import record_readings
-from basestation.crop.views import View
 from basestation.kinds.base import Job, Solved
+from basestation.kinds.pictures.crop.recording import record_readings
+from basestation.kinds.pictures.crop.views import View
 from basestation.kinds.pictures.settings import PictureSettings
 from basestation.kinds.pictures.table import Picture, save_picture
 from basestation.pictures import Decoder, Scene

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from basestation.crop import schema
-from node.sources.base import PICTURE
+from basestation.kinds.pictures.crop import schema
+from node.protocol.envelope import PICTURE
 
 MIGRATIONS = (
     """

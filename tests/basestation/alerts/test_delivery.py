@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from basestation.children import free_ports
 from basestation.cli import main
-from basestation.kinds.capacitance import demo
-from basestation.soak.rig import Mosquitto
+from basestation.simulation.demo.soil import prepare_demo
+from basestation.simulation.soak.rig import Mosquitto
+from basestation.support.children import free_ports
 from tests.processes import Station, run_node, start_node, wait_for
 from tests.scenes import time_lapse
 from tests.wire import Peer
@@ -37,7 +37,7 @@ def station(tmp_path_factory, mosquitto_program):
     phone = http.server.HTTPServer(("127.0.0.1", 0), Phone)
     phone.posts = []
     threading.Thread(target=phone.serve_forever, daemon=True).start()
-    _, soil = demo.prepare_demo(folder / "soil", "soil", time.time() - np.arange(900, 300, -100))
+    _, soil = prepare_demo(folder / "soil", "soil", time.time() - np.arange(900, 300, -100))
     config = folder / "station.toml"
     config.touch(0o600)
     notify = f'notify = ["json://127.0.0.1:{phone.server_port}/s3cret"]'

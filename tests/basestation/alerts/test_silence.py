@@ -4,11 +4,12 @@ import types
 import numpy as np
 import pytest
 
-from basestation.alerts import ledger, silence, watch
-from basestation.alerts.ledger import list_alerts
-from basestation.alerts.patience import learnt_patience
+from basestation.alerts import silence, watch
+from basestation.alerts.quiet_limits import learnt_quiet_limits
 from basestation.alerts.settings import AlertSettings
 from basestation.data_folder import open_store
+from basestation.store import alerts
+from basestation.store.alerts import list_alerts
 
 HOUR = 3600
 
@@ -20,7 +21,7 @@ class Field:
         self.db, self.now, self.told = db, int(time.time()), []
         self.off = set()
         clock = types.SimpleNamespace(time=lambda: self.now, monotonic=lambda: self.now)
-        for module in (ledger, silence):
+        for module in (alerts, silence):
             monkeypatch.setattr(module, "time", clock)
         query = "INSERT INTO nodes (id, name, last_seen, heartbeat) VALUES (?, ?, ?, ?)"
         db.executemany(query, [(n, f"n{n}", self.now, '{"every": 300}') for n in range(count)])
@@ -83,7 +84,7 @@ def test_a_dismissed_node_fires_again_only_after_it_has_been_heard(field):
     for told in (2, 4):
         field.off = {5}
         field.wait(20)
-        assert ledger.Ledger(field.db, field.tell).dismiss(field.told[-1].id)
+        assert alerts.Incidents(field.db, field.tell).dismiss(field.told[-1].id)
         field.wait(20)
         assert len(field.told) == told and list_alerts(field.db, 0) == []
         field.off = set()
@@ -124,15 +125,15 @@ BY_DAY = ALWAYS[(ALWAYS % (24 * HOUR) > 7 * HOUR) & (ALWAYS % (24 * HOUR) < 19 *
 def test_a_sleeping_nodes_usual_gaps_fire_nothing(received):
     for count in range(1, len(received)):
         last = received[count - 1]
-        assert received[count] - last < learnt_patience(received[:count], last).limit
+        assert received[count] - last < learnt_quiet_limits(received[:count], last).limit
 
 
 def test_a_radio_that_sends_only_heartbeats_is_not_silent_between_them():
-    assert learnt_patience(ALWAYS, ALWAYS[-1] + 3 * HOUR).limit > 24 * HOUR
+    assert learnt_quiet_limits(ALWAYS, ALWAYS[-1] + 3 * HOUR).limit > 24 * HOUR
 
 
 def test_a_sleeping_node_is_missed_within_hours_of_its_day():
     for hour, most in ((9, 3), (18.7, 15)):
-        assert learnt_patience(BY_DAY, (120 + hour) * HOUR).limit < most * HOUR
+        assert learnt_quiet_limits(BY_DAY, (120 + hour) * HOUR).limit < most * HOUR
     with_outage = ALWAYS[(ALWAYS < 100 * HOUR) | (ALWAYS > 115 * HOUR)]
-    assert learnt_patience(with_outage, ALWAYS[-1]).limit < HOUR
+    assert learnt_quiet_limits(with_outage, ALWAYS[-1]).limit < HOUR

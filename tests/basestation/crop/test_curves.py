@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from basestation.crop.curves import CURVE, summarise, thinned
-from basestation.crop.estimate import Estimator
-from basestation.crop.recording import flags_of
-from basestation.crop.schema import flag_names
+from basestation.kinds.pictures.crop.curves import CURVE, summarise, thinned
+from basestation.kinds.pictures.crop.estimate import Estimator
+from basestation.kinds.pictures.crop.recording import flags_of
+from basestation.kinds.pictures.crop.schema import flag_names
 from basestation.pictures import Decoder
 from node.crop import WHOLE, measure
 from node.encoder import Encoder

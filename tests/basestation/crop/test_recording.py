@@ -1,9 +1,9 @@
 import pytest
 from PIL import Image
 
-from basestation.crop import regions
-from basestation.crop.recording import measure_backlog, record_readings
 from basestation.data_folder import open_store
+from basestation.kinds.pictures.crop import regions
+from basestation.kinds.pictures.crop.recording import measure_backlog, record_readings
 from basestation.store.database import transaction
 from benchmarks.interfaces.season import write_season
 from node.packets.trailer import CropReport

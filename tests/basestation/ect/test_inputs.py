@@ -9,8 +9,8 @@ from basestation.ect.model import shipped_for
 from basestation.ect.sensor import PRESETS
 from basestation.ect.sensor_file import load_sensor
 from basestation.ect.tables import read_readings
-from node.capacitance.pairs import cyclic_order, upper_order
 from node.errors import SparsefieldError
+from node.protocol.pairs import cyclic_order, upper_order
 
 ROUND = 'shape = "round"\nelectrodes = 12\n'
 BY_SECOND = sorted(upper_order(12), key=lambda pair: pair[::-1])

@@ -8,21 +8,21 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from basestation.children import own_program, start_program
 from basestation.cli import main
 from basestation.data_folder import open_store
 from basestation.ect.api import image_error
 from basestation.ect.outputs import write_readings
 from basestation.ect.tables import read_readings
-from basestation.ect.times import utc
 from basestation.kinds.base import Frame
-from basestation.kinds.capacitance import demo
 from basestation.kinds.capacitance.calibrations import Stored, in_force
 from basestation.kinds.capacitance.curves import latest_state, read_curve
 from basestation.kinds.capacitance.results import read_batches
 from basestation.kinds.capacitance.window import Window
-from basestation.local_station import end_program
+from basestation.simulation.demo.soil import append_reading, prepare_demo
+from basestation.simulation.local_station import end_program
 from basestation.store.frames import node_id
+from basestation.support.children import own_program, start_program
+from basestation.support.times import utc
 from tests import examples
 from tests.processes import Station, run_node, start_node, wait_for
 
@@ -43,7 +43,7 @@ full = "full.csv"
 @pytest.fixture(scope="module")
 def station(tmp_path_factory, motion):
     folder = motion.write(tmp_path_factory.mktemp("station"))
-    _, soil = demo.prepare_demo(folder / "soil", "soil", SEASON)
+    _, soil = prepare_demo(folder / "soil", "soil", SEASON)
     (manual,) = examples.blocks("ect.md", "toml", "Live sensors")
     (folder / "station.toml").write_text("workers = 1\n" + manual + SETTINGS + soil)
     with Station(folder, "--config", folder / "station.toml") as running:
@@ -131,7 +131,7 @@ def test_a_season_is_read_as_a_curve_and_a_new_reading_becomes_the_state(station
         assert len(read_curve(db, soil, SEASON[9] + 9, SEASON[19] + 9)) == 10
         assert read_curve(db, soil, 0, 1) == [] and latest_state(db, 999) is None
 
-        demo.append_reading(recording.parent, now := time.time())
+        append_reading(recording.parent, now := time.time())
         run_node(station.broker, "soil", tmp_path, "--capacitance", recording)
         newest, state = results(station, "soil", 301)[-1], latest_state(db, soil)
     assert state.time == pytest.approx(now, abs=0.5) and state.water == newest["water"]

@@ -12,7 +12,7 @@ from basestation.pictures.latent_search import Objective, search
 from basestation.pictures.model import SHIPPED
 from basestation.pictures.operator_cache import OperatorCache
 from basestation.pictures.quality import psnr, to_bytes, to_signed
-from basestation.runtime import CUDA, onnxruntime
+from basestation.support.runtime import CUDA, onnxruntime
 from node.encoder import Encoder
 from node.errors import SparsefieldError
 from node.packet import parse

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from basestation.runtime import open_session
+from basestation.support.runtime import open_session
 from node.errors import SparsefieldError
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from basestation.demo.bed import Bed
-from basestation.kinds.capacitance import demo
+from basestation.simulation.bed import Bed
+from basestation.simulation.demo.soil import prepare_demo
 from tests.processes import Station, run_node, wait_for
 
 SETTINGS = """
@@ -30,9 +30,7 @@ class Site(Station):
 
     def __init__(self, folder):
         self.folder, self.originals = folder, []
-        _, soil = demo.prepare_demo(
-            folder / "soil", "soil", time.time() - 600 * np.arange(9, 1, -1)
-        )
+        _, soil = prepare_demo(folder / "soil", "soil", time.time() - 600 * np.arange(9, 1, -1))
         (folder / "station.toml").write_text(SETTINGS + soil)
         (folder / "camera.toml").write_text(CAMERA)
         (folder / "photos").mkdir()

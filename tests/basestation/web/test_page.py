@@ -5,7 +5,7 @@ import time
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from basestation.kinds.capacitance import demo
+from basestation.simulation.demo import soil
 from tests.processes import start_node
 
 expect.set_options(timeout=40_000)
@@ -110,7 +110,7 @@ def test_a_sensor_shows_its_tomogram_and_is_calibrated(page, site):
             page.get_by_text("Record empty").click()
             expect(page.get_by_role("status")).to_contain_text("Recording")
             while "Recording" in page.get_by_role("status").inner_text():
-                demo.append_reading(site.folder / "soil", time.time())
+                soil.append_reading(site.folder / "soil", time.time())
                 time.sleep(0.5)
             expect(page.get_by_role("status")).to_have_text("The empty calibration is recorded.")
         finally:

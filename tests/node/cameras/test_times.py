@@ -8,7 +8,7 @@ from node.cameras import folder as watching
 from node.cameras.hours import Hours
 from node.errors import SparsefieldError
 from node.packet import parse
-from node.transport import clock
+from node.support import clock
 from tests.capturing import capture, configure
 from tests.processes import write_pictures
 

@@ -1,0 +1,49 @@
+"""Copying a data folder as it stands at one moment."""
+
+import contextlib
+import os
+from pathlib import Path
+from sqlite3 import Connection
+
+from basestation.admin.kept_results import copy_earlier
+from basestation.data_folder import open_store
+from basestation.store.database import connect, store_path
+from node.errors import SparsefieldError
+from node.support.service import hold_folder
+
+
+def back_up(data: Path, out: Path) -> int:
+    """Returns the number of frames. An earlier backup stays until the new one is on disk."""
+    if out.resolve() == data.resolve():
+        raise SparsefieldError(f"--out {out} is the data folder itself")
+    target = store_path(out)
+    draft = target.with_suffix(".partial")
+    with open_store(data) as db, hold_folder(out, "station or backup"):
+        if target.exists():
+            _check_replaceable(db, out)
+        try:
+            draft.unlink(missing_ok=True)
+            draft.touch(0o640)
+            db.execute("VACUUM INTO ?", (str(draft.resolve()),))
+            with contextlib.closing(connect(draft)) as copy:
+                frames = copy.execute("SELECT count(*) FROM frames").fetchone()[0]
+            with draft.open("rb") as file:
+                os.fsync(file.fileno())
+            draft.replace(target)
+        except db.OperationalError as error:
+            raise SparsefieldError(f"cannot write {target}: {error}") from None
+        finally:
+            draft.unlink(missing_ok=True)
+        copy_earlier(data, out)
+    return frames
+
+
+def _check_replaceable(db: Connection, out: Path) -> None:
+    """Guards against --data and --out given the wrong way round."""
+    query = "SELECT id, (SELECT total(frames) FROM nodes) FROM station"
+    ours = db.execute(query).fetchone()
+    with open_store(out) as other:
+        theirs = other.execute(query).fetchone()
+    if theirs[0] != ours[0] or theirs[1] > ours[1]:
+        whose = "another station's store" if theirs[0] != ours[0] else "a later state of this store"
+        raise SparsefieldError(f"{out} holds {whose}, which a backup would destroy")

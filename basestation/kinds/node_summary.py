@@ -1,0 +1,89 @@
+"""Each node at a glance, for the page and for Home Assistant."""
+
+import dataclasses
+import datetime
+import time
+from sqlite3 import Connection
+
+from basestation.kinds import KINDS
+from basestation.kinds.capacitance.curves import State, latest_state
+from basestation.kinds.pictures import table
+from basestation.kinds.pictures.crop.regions import whole_ids
+from basestation.kinds.pictures.facts import PictureFacts, picture_facts
+from basestation.store import traffic
+from basestation.store.alerts import Trouble, open_troubles
+from basestation.store.frames import nodes_and_kinds
+from basestation.store.labels import SiteLabels
+from basestation.store.overview import NodeOverview, overview
+from node.crop import excess_green
+from node.support.clock import DAY
+
+_LATEST_READING = """
+    SELECT captured, cover, gcc, brightness FROM readings
+    WHERE region_id = ? AND captured > ? AND NOT flags ORDER BY captured DESC LIMIT 1"""
+
+
+@dataclasses.dataclass(frozen=True)
+class CropNow:
+    """The latest usable reading of the whole picture."""
+
+    captured: float
+    cover_percent: float
+    gcc: float
+    exg: float
+
+
+@dataclasses.dataclass(frozen=True)
+class NodeSummary(NodeOverview):
+    kind: str | None
+    """`pictures` or `capacitance`, once a frame has come."""
+    labels: dict[str, str]
+    bytes_today: int
+    loss: float | None
+    """The share of the last 24 hours' packets that never came."""
+    airtime: float | None
+    """Seconds on a radio in the last 24 hours."""
+    alerts: dict[str, str]
+    """What is wrong, by kind of alert."""
+    picture: PictureFacts | None
+    crop: CropNow | None
+    sensor: State | None
+
+
+def summarise_nodes(db: Connection, site: SiteLabels, name: str | None = None) -> list[NodeSummary]:
+    now, entries = time.time(), open_troubles(db)
+    today = datetime.datetime.now(site.zone)
+    midnight = datetime.datetime.combine(today, datetime.time(), today.tzinfo).timestamp()
+    kinds = {id_: KINDS[kind].name for id_, _, kind in nodes_and_kinds(db)}
+    found = []
+    for node in overview(db, name):
+        day, latest = traffic.since(db, node.id, now - DAY), table.latest(db, node.id)
+        picture = next(iter(picture_facts(db, node.id, [latest["id"]])), None) if latest else None
+        found.append(
+            NodeSummary(
+                **vars(node),
+                kind=kinds.get(node.id),
+                labels=site.labels.get(node.name, {}),
+                bytes_today=traffic.since(db, node.id, midnight).bytes,
+                loss=day.loss,
+                airtime=day.airtime,
+                alerts=_by_kind([entry.trouble for entry in entries.get(node.id, [])]),
+                picture=picture,
+                crop=_crop_now(db, node.id, picture.captured - 2 * DAY) if picture else None,
+                sensor=latest_state(db, node.id),
+            )
+        )
+    return found
+
+
+def _by_kind(troubles: list[Trouble]) -> dict[str, str]:
+    return {t.kind: "; ".join(o.detail for o in troubles if o.kind == t.kind) for t in troubles}
+
+
+def _crop_now(db: Connection, node_id: int, since: float) -> CropNow | None:
+    ids = whole_ids(db, node_id)
+    rows = [tuple(row) for id_ in ids for row in db.execute(_LATEST_READING, (id_, since))]
+    if not rows:
+        return None
+    captured, cover, gcc, brightness = max(rows)
+    return CropNow(captured, cover, gcc, excess_green(gcc, brightness))

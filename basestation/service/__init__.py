@@ -1,0 +1,1 @@
+"""The running station and its background jobs."""

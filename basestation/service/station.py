@@ -1,0 +1,117 @@
+"""The running station: its parts, started and stopped in order, and the loop that tends them."""
+
+import contextlib
+import dataclasses
+import logging
+import sqlite3
+import threading
+import time
+
+from basestation.broker.embedded import EmbeddedBroker
+from basestation.config import Config
+from basestation.data_folder import open_store
+from basestation.ingest.inbox import Inbox
+from basestation.ingest.lorawan.intake import LoRaWanIntake
+from basestation.ingest.mqtt import MqttIntake
+from basestation.service.background_jobs import start_background_jobs
+from basestation.store import queue
+from basestation.store.database import store_path
+from basestation.store.labels import save_labels
+from basestation.store.retention import trim
+from basestation.support.vitals import Vitals
+from basestation.web.app import make_app
+from basestation.web.server import WebServer
+from basestation.workers.pool import Pool
+from node.errors import SparsefieldError
+from node.support.clock import SET_SINCE
+from node.support.service import SparingLog, hold_folder, tell_systemd
+
+log = logging.getLogger(__name__)
+
+_TRIM_SECONDS = 0.5
+
+
+def serve(config: Config, stop: threading.Event) -> None:
+    with contextlib.ExitStack() as parts:
+        station = Station(config, parts)
+        tell_systemd("READY=1")
+        while not stop.is_set():
+            station.tend()
+            stop.wait(1)
+        tell_systemd("STOPPING=1")
+    log.info("stopped")
+
+
+class Station:
+    def __init__(self, config: Config, parts: contextlib.ExitStack) -> None:
+        """`parts` closes them in the reverse of the order here."""
+        settings, store = config.station, store_path(config.data)
+        self._config = config
+        self._sparing = SparingLog(log)
+        self._vitals = vitals = Vitals()
+        parts.enter_context(hold_folder(config.data, "station"))
+        self._db = parts.enter_context(open_store(config.data, create=True))
+        queue.retry_failed(self._db)
+        save_labels(self._db, config.site)
+
+        web = WebServer(make_app(store, config, vitals), settings.http)
+        parts.callback(web.close)
+        self._pool = Pool(config, vitals, settings.workers)
+        parts.callback(self._pool.close)
+
+        broker, self._embedded = settings.broker, None
+        if broker.url is None:
+            self._embedded = EmbeddedBroker(settings.mqtt_port)
+            parts.callback(self._embedded.close)
+            broker = dataclasses.replace(broker, url=self._embedded.url, ca=None, ca_file=None)
+        inbox = Inbox(store, settings.limits, vitals, self._pool.rota.add)
+        (station_id,) = self._db.execute("SELECT id FROM station").fetchone()
+        own = MqttIntake(broker, station_id, inbox, durable=not self._embedded).link
+        self._links = [own]
+        self._links += [
+            LoRaWanIntake(each, station_id, inbox, vitals).link for each in settings.lorawan
+        ]
+        inbox.start()
+        for link in self._links:
+            link.start()
+            parts.callback(link.close)
+            vitals.watch(link.trouble)
+        parts.callback(inbox.close)
+
+        web.start()
+        jobs = start_background_jobs(config, own, parts)
+        self._threads = [inbox, web, *self._pool.threads, *jobs]
+        log.info("page at %s, nodes at %s, data in %s", settings.http.url, broker.url, config.data)
+
+    def tend(self) -> None:
+        """A station that cannot put itself right exits, so that it can be started afresh."""
+        ended = [thread.name for thread in self._threads if not thread.is_alive()]
+        if ended or not all(link.is_alive() for link in self._links):
+            raise SparsefieldError(f"the {', '.join(ended) or 'network'} thread has ended")
+        if not self._vitals.stalled():
+            tell_systemd("WATCHDOG=1")
+        if self._embedded and not self._embedded.process.is_alive():
+            log.error("the embedded broker has ended, and is replaced")
+            self._vitals.restarts.labels("broker").inc()
+            try:
+                self._embedded.start()
+            except SparsefieldError as error:
+                self._sparing.warn("broker", str(error))
+        try:
+            # For frames whose wait has run out, and those that another process has queued.
+            self._pool.rota.add(queue.waiting(self._db))
+            self._apply_retention()
+        except sqlite3.OperationalError as error:
+            self._sparing.warn("store", f"{store_path(self._config.data)}: {error}")
+
+    def _apply_retention(self) -> None:
+        keep = self._config.station.retention
+        if keep.days is None and keep.megabytes is None:
+            return
+        before = keep.days and time.time() - keep.days * 86400
+        deadline = time.monotonic() + _TRIM_SECONDS
+        while time.monotonic() < deadline:
+            deleted = trim(self._db, SET_SINCE, before, keep.megabytes and keep.megabytes * 1e6)
+            if not deleted:
+                return
+            self._vitals.deleted.inc(deleted)

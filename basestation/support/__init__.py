@@ -1,0 +1,1 @@
+"""Child processes, ONNX Runtime, Numba and the station's own health."""

@@ -1,1 +1,0 @@
-"""The pictures and packets that a node keeps on its card. See docs/cameras.md."""

@@ -1,0 +1,78 @@
+"""LoRaWAN data rates, and how long a packet is on the air."""
+
+import math
+import re
+from typing import NamedTuple
+
+from node.errors import SparsefieldError
+from node.protocol.radio_tags import MIN_UPLINK_BYTES
+from node.support.clock import DAY
+
+LEAST_AIRTIME = 5
+
+
+_FRAMING_BYTES = 13  # MAC header, frame header, port and integrity code
+_PREAMBLE_SYMBOLS = 12.25
+
+
+class DataRate(NamedTuple):
+    spreading: int
+    bandwidth: int
+    payload: int
+
+    def airtime(self, payload: int) -> float:
+        """Seconds for an uplink, at coding rate 4/5 with an explicit header and a CRC."""
+        symbol = 2**self.spreading / self.bandwidth
+        bits_a_symbol = self.spreading - 2 * (symbol > 0.016)  # low data rate optimisation
+        bits = 8 * (payload + _FRAMING_BYTES) - 4 * self.spreading + 44
+        return symbol * (_PREAMBLE_SYMBOLS + 8 + 5 * math.ceil(bits / (4 * bits_a_symbol)))
+
+
+class Region(NamedTuple):
+    rates: dict[int, DataRate]
+    duty_cycle: float
+
+    @property
+    def usual(self) -> int:
+        """The data rate of SF7 at 125 kHz, which a node near its gateway gets."""
+        return min(number for number, rate in self.rates.items() if rate.spreading == 7)
+
+    def allowance(self, airtime: float) -> float:
+        """Seconds a day: `airtime`, unless the duty cycle leaves fewer."""
+        return min(airtime, self.duty_cycle * DAY)
+
+
+def _narrow(first: int, spreading: int, *payloads: int) -> dict[int, DataRate]:
+    return {first + n: DataRate(spreading - n, 125_000, size) for n, size in enumerate(payloads)}
+
+
+_USUAL = _narrow(0, 12, 51, 51, 51, 115, 222, 222)
+REGIONS = {
+    "EU868": Region(_USUAL | {6: DataRate(7, 250_000, 222)}, 0.01),
+    "US915": Region(_narrow(0, 10, 11, 53, 125, 242) | {4: DataRate(8, 500_000, 242)}, 1),
+    "AU915": Region(_USUAL | {6: DataRate(8, 500_000, 222)}, 1),
+    "AS923": Region(_narrow(2, 10, 11, 53, 125, 242), 0.01),  # with the 400 ms dwell limit
+    "IN865": Region(_USUAL, 1),
+}
+
+
+def data_rate(region: str, number: int) -> DataRate:
+    rates = REGIONS[region].rates
+    if number not in rates:
+        known = f"{min(rates)} to {max(rates)}"
+        raise SparsefieldError(f"data rate is {number}, but {region} has {known}")
+    return rates[number]
+
+
+def plain_hex(text: str) -> str:
+    """Consoles and labels show an EUI or a key with various marks between its bytes."""
+    return re.sub(r"0[xX]|[\s:,-]", "", text).upper()
+
+
+def check_rate(region: str, number: int) -> None:
+    payload = data_rate(region, number).payload
+    if payload < MIN_UPLINK_BYTES:
+        raise SparsefieldError(
+            f"{region} DR{number} carries {payload} bytes, and a picture needs"
+            f" {MIN_UPLINK_BYTES}: choose a higher data rate"
+        )

@@ -1,0 +1,51 @@
+"""A node's report on itself. See docs/protocol.md."""
+
+import dataclasses
+import json
+from pathlib import Path
+
+from node.crop import WHOLE, check_regions
+from node.errors import PacketError, SparsefieldError
+from node.support.toml_settings import build
+
+MAX_HEARTBEAT_BYTES = 16384
+
+
+@dataclasses.dataclass(frozen=True)
+class Heartbeat:
+    """Every field may be left out."""
+
+    version: str | None = None
+    sequence: int | None = None
+    spool_frames: int | None = None
+    spool_bytes: int | None = None
+    thinned: int | None = None
+    failures: int | None = None
+    last_failure: str | None = None
+    disk_free: int | None = None
+    voltage: float | None = None
+    every: float | None = None
+    """Seconds to the next heartbeat. A node that is about to end or to sleep leaves it out."""
+    regions: tuple[str, ...] | None = None
+    """The names of the regions whose readings its packets carry."""
+
+    def to_bytes(self) -> bytes:
+        known = {name: value for name, value in vars(self).items() if value is not None}
+        return json.dumps(known, separators=(",", ":")).encode()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Heartbeat":
+        """Fields that this version does not know are passed over."""
+        if len(data) > MAX_HEARTBEAT_BYTES:
+            raise PacketError(f"a heartbeat has at most {MAX_HEARTBEAT_BYTES} bytes")
+        try:
+            table = json.loads(data)
+            known = {name: table[name] for name in vars(cls()) if table.get(name) is not None}
+            heartbeat = build(cls, known, Path())
+            check_regions(dict.fromkeys(known.pop("regions", ()), WHOLE))
+        except (ValueError, AttributeError, RecursionError, SparsefieldError) as error:
+            raise PacketError(f"it is not a heartbeat: {error}") from None
+        for name, value in known.items():
+            if not (value.isprintable() if isinstance(value, str) else abs(value) < 2**63):
+                raise PacketError(f"it is not a heartbeat: {name} is unprintable or too large")
+        return heartbeat

@@ -1,0 +1,55 @@
+"""What a source of frames offers, and what it is given."""
+
+import argparse
+import dataclasses
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, Protocol
+
+from node.settings import Sensing
+from node.support.clock import Moment
+
+
+@dataclasses.dataclass(frozen=True)
+class Capture:
+    packets: list[bytes]
+    remember: dict[str, bytes] = dataclasses.field(default_factory=dict)
+    """Written together with the frame, for `Context.recall` after a restart."""
+    age: float = 0.0
+    """How many seconds ago it was captured."""
+    moment: Moment | None = None
+    """In place of `age`."""
+
+
+class Context(Protocol):
+    once: bool
+    stop: threading.Event
+    node: str
+    state: Path
+    epoch: int
+    spool_bytes: int
+
+    def recall(self, key: str) -> bytes | None: ...
+
+    def sequence(self) -> int:
+        """The number that the next frame will get."""
+
+    def fit(self, sensing: Sensing) -> Sensing:
+        """`sensing`, cut down to what the link can carry now. Ask before each frame."""
+
+    def failed(self, reason: str, count: int = 1) -> None:
+        """Report captures that were lost."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Source:
+    name: str
+    """Its table in the configuration file, and its main option."""
+    code: int
+    """The kind of frame, in the envelope."""
+    settings: type
+    add_options: Callable[[argparse.ArgumentParser], None]
+    options: Callable[[argparse.Namespace], dict[str, Any]]
+    """The settings that the command line gives."""
+    capture: Callable[[Any, Context], Iterator[Capture]]

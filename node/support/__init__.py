@@ -1,0 +1,1 @@
+"""What any of the programs needs: command lines, settings files, clocks and services."""

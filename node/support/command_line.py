@@ -1,0 +1,54 @@
+"""What the three programs share: finding their commands, logging, and reporting failure."""
+
+import argparse
+import importlib
+import io
+import logging
+import pkgutil
+import sys
+from collections.abc import Sequence
+from types import ModuleType
+from typing import TypeAlias
+
+from node.errors import SparsefieldError
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+_TRAINING_EXTRAS = {"tensorflow": "cpu,tf", "keras": "cpu,tf"}
+
+
+def make_parser(program: str, summary: str, package: ModuleType) -> argparse.ArgumentParser:
+    """Each module has `add_parser(commands)`, which sets a default `run(args) -> int | None`."""
+    parser = argparse.ArgumentParser(prog=program, description=summary)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in pkgutil.iter_modules(package.__path__):
+        if not module.name.startswith("_"):
+            importlib.import_module(f"{package.__name__}.{module.name}").add_parser(commands)
+    return parser
+
+
+def run(program: str, summary: str, package: ModuleType, argv: Sequence[str] | None) -> int:
+    """Run one of the commands in `package`, and return the exit status."""
+    args = make_parser(program, summary, package).parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    logging.basicConfig(format="%(levelname)s: %(message)s")
+    for name in ("node", "basestation", "export"):
+        logging.getLogger(name).setLevel(logging.INFO)
+    try:
+        return args.run(args) or 0
+    except (SparsefieldError, OSError) as error:
+        message = str(error)
+    except ModuleNotFoundError as error:
+        message = f"{error.name} is not installed. {_install_line(program, error.name)}"
+    except KeyboardInterrupt:
+        return 130
+    print(f"{program}: {message}", file=sys.stderr)
+    return 1
+
+
+def _install_line(program: str, missing: str | None) -> str:
+    extras = (
+        "cpu,train" if program.endswith("export") else _TRAINING_EXTRAS.get(missing or "", "cpu")
+    )
+    return f'Install sparsefield again with its extras; in a clone: pip install ".[{extras}]"'

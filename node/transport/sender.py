@@ -1,0 +1,148 @@
+"""Sending the spool to the station, and sending again whatever it does not confirm."""
+
+import collections
+import dataclasses
+import logging
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from paho.mqtt.client import MQTTMessage
+
+from node.errors import PacketError, SparsefieldError
+from node.mqtt.link import BrokerSettings, Link
+from node.protocol import topics
+from node.protocol.envelope import read_confirmation
+from node.protocol.heartbeat import Heartbeat
+from node.settings import Sensing
+from node.support.service import SparingLog
+from node.transport.flights import WINDOW, Flights
+from node.transport.spool import Spool
+
+log = logging.getLogger(__name__)
+
+_SILENCE_WORTH_TELLING = 15.0
+
+
+class MqttSender:
+    """The spool's way out over MQTT.
+
+    Frames that the station confirms go at QoS 0, since the spool already does what a broker's
+    queue would. Without confirmations they go at QoS 1, and the broker's word is taken.
+    """
+
+    def __init__(
+        self,
+        spool: Spool,
+        node: str,
+        broker: BrokerSettings,
+        confirm: bool,
+        heartbeat: Callable[[], Heartbeat],
+        heartbeat_seconds: float,
+    ) -> None:
+        self.wake = threading.Event()
+        self._heartbeat, self._heartbeat_seconds = heartbeat, heartbeat_seconds
+        self._next_heartbeat = 0.0
+        self._spool = spool
+        self._node = node
+        self._prefix = broker.topic
+        self._confirm = confirm
+        self._heard: collections.deque[MQTTMessage | None] = collections.deque(maxlen=1000)
+        self._flights = Flights()
+        self._handed: dict[int, int] = {}
+        self._taken: collections.deque[int] = collections.deque()
+        self._quiet_since = time.monotonic()
+        self._sparing = SparingLog(log)
+        wanted = [(self._topic(topics.CONFIRM), 0), (topics.ready(self._prefix), 0)]
+        client_id = f"{node}-{spool.epoch:x}"
+        self.link = Link(broker, client_id, wanted, lambda: self._hear(None), self._hear)
+        if not confirm:
+            self.link.client.on_publish = self._broker_took
+        self.link.start()
+
+    def fit(self, sensing: Sensing) -> Sensing:
+        return sensing
+
+    def step(self, finished: bool) -> bool:
+        if not self.link.is_alive():
+            raise SparsefieldError("the network thread has ended")
+        came_back = self._take_in()
+        if self.link.ready and self._confirm:
+            self._send()
+        elif self.link.ready:
+            self._hand_to_broker()
+        done, now = finished and self._spool.newest() is None, time.monotonic()
+        if self.link.ready and (came_back or done or now >= self._next_heartbeat):
+            self._publish(topics.HEARTBEAT, self._heartbeat().to_bytes())
+            self._next_heartbeat = now + self._heartbeat_seconds
+        return done
+
+    def idle_seconds(self) -> float:
+        return 0
+
+    def close(self) -> None:
+        self.link.close()
+
+    def _publish(self, leaf: str, payload: bytes, qos: int = 0) -> int:
+        """Returns the message's MQTT identifier."""
+        return self.link.client.publish(self._topic(leaf), payload, qos).mid
+
+    def _topic(self, leaf: str) -> str:
+        return topics.of_node(self._prefix, self._node, leaf)
+
+    def _hear(self, message: MQTTMessage | None) -> None:
+        self._heard.append(message)
+        self.wake.set()
+
+    def _take_in(self) -> bool:
+        """Returns whether the link or the station has just come back."""
+        came_back = False
+        confirmed: list[int] = []
+        while self._heard:
+            message = self._heard.popleft()
+            if message is None or message.topic == topics.ready(self._prefix):
+                came_back = True
+                self._flights.reset()
+                self._quiet_since = time.monotonic()
+                continue
+            try:
+                receipts = read_confirmation(bytes(message.payload))
+            except PacketError as error:
+                self._sparing.warn("bad", f"ignored a message on {message.topic}: {error}")
+                continue
+            for epoch, sequence, label in receipts:
+                if epoch == self._spool.epoch:
+                    self._flights.confirmed(sequence, label, time.monotonic())
+                    confirmed.append(sequence)
+        if confirmed:
+            self._quiet_since = time.monotonic()
+            self._spool.remove(confirmed)
+        return came_back
+
+    def _send(self) -> None:
+        now, oldest = time.monotonic(), self._spool.oldest(WINDOW)
+        if not oldest:
+            self._quiet_since = now
+        elif now - self._quiet_since > _SILENCE_WORTH_TELLING:
+            where = self._topic(topics.FRAME)
+            self._sparing.warn("quiet", f"no station confirms {where}; frames are kept")
+        for sequence in self._flights.to_send(oldest, self._spool.newest(), now):
+            if envelope := self._spool.envelope(sequence, confirm=True):
+                label = self._flights.sent(sequence, now)
+                self._publish(topics.FRAME, dataclasses.replace(envelope, part=label).to_bytes())
+
+    def _hand_to_broker(self) -> None:
+        # paho itself resends these after a reconnection.
+        taken = {self._taken.popleft() for _ in range(len(self._taken))}
+        done = [sequence for sequence, mid in self._handed.items() if mid in taken]
+        for sequence in done:
+            del self._handed[sequence]
+        self._spool.remove(done)
+        for sequence in self._spool.oldest(WINDOW):
+            if sequence not in self._handed and (envelope := self._spool.envelope(sequence, False)):
+                self._handed[sequence] = self._publish(topics.FRAME, envelope.to_bytes(), qos=1)
+
+    def _broker_took(self, _client: Any, _data: Any, mid: int, *_more: Any) -> None:
+        self._taken.append(mid)
+        self.wake.set()
