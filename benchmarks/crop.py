@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageOps
 from scipy import stats
 
-from basestation.kinds.pictures.crop.estimate import Estimator
+from basestation.kinds.pictures.crop.estimate import RegionEstimator
 from basestation.pictures import Decoder
 from benchmarks.pictures_common import options
 from benchmarks.tables import heading, show
@@ -47,7 +47,7 @@ def as_run_sends(images: list[Image.Image], sensing: Sensing):
 def region_errors(images, results, boxes, corrected: bool) -> str:
     errors = []
     for image, result in zip(images, results, strict=True):
-        estimator = Estimator(result.picture, result.crop.frame if corrected else None)
+        estimator = RegionEstimator(result.picture, result.crop.frame if corrected else None)
         pairs = [(estimator.of(box), crop.measure(image, box)) for box in boxes]
         errors += [(got.cover - true.cover, got.gcc - true.gcc) for got, true in pairs]
     return "{:.1f} / {:.4f}".format(*np.abs(errors).mean(axis=0))

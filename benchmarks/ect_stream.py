@@ -46,7 +46,8 @@ def main(rate=5000, seconds=60):
 
 def measure(station, node, tenth, rows, seconds):
     def solved():
-        return station.query("SELECT total(readings) FROM capacitance_batches")[0][0]
+        with station.store() as db:
+            return db.execute("SELECT total(readings) FROM capacitance_batches").fetchone()[0]
 
     def send(tenths):
         started = time.monotonic()

@@ -5,8 +5,7 @@ import subprocess
 import numpy as np
 from PIL import Image
 
-from basestation.simulation.local_station import LocalStation as Station
-from basestation.simulation.local_station import end_program, node_line, wait_for
+from basestation.simulation.local_station import LocalStation, end_program, node_line, wait_for
 from basestation.simulation.soak.rig import Mosquitto
 from basestation.support.children import free_ports, start_program
 
@@ -21,6 +20,16 @@ __all__ = [
     "wait_for",
     "write_pictures",
 ]
+
+
+class Station(LocalStation):
+    def query(self, sql, *values):
+        with self.store() as db:
+            return [tuple(row) for row in db.execute(sql, values)]
+
+    def count(self, rows):
+        """`rows` is what follows FROM."""
+        return self.query(f"SELECT count(*) FROM {rows}")[0][0]
 
 
 def start_node(broker, name, state, *options, **more):

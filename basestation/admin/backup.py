@@ -7,7 +7,9 @@ from sqlite3 import Connection
 
 from basestation.admin.kept_results import copy_earlier
 from basestation.data_folder import open_store
-from basestation.store.database import connect, store_path
+from basestation.store.database import connect, copy_store, store_path
+from basestation.store.frames import frame_count
+from basestation.store.nodes import frames_ever_stored, station_id
 from node.errors import SparsefieldError
 from node.support.service import hold_folder
 
@@ -24,9 +26,9 @@ def back_up(data: Path, out: Path) -> int:
         try:
             draft.unlink(missing_ok=True)
             draft.touch(0o640)
-            db.execute("VACUUM INTO ?", (str(draft.resolve()),))
+            copy_store(db, draft)
             with contextlib.closing(connect(draft)) as copy:
-                frames = copy.execute("SELECT count(*) FROM frames").fetchone()[0]
+                frames = frame_count(copy)
             with draft.open("rb") as file:
                 os.fsync(file.fileno())
             draft.replace(target)
@@ -40,10 +42,11 @@ def back_up(data: Path, out: Path) -> int:
 
 def _check_replaceable(db: Connection, out: Path) -> None:
     """Guards against --data and --out given the wrong way round."""
-    query = "SELECT id, (SELECT total(frames) FROM nodes) FROM station"
-    ours = db.execute(query).fetchone()
     with open_store(out) as other:
-        theirs = other.execute(query).fetchone()
-    if theirs[0] != ours[0] or theirs[1] > ours[1]:
-        whose = "another station's store" if theirs[0] != ours[0] else "a later state of this store"
-        raise SparsefieldError(f"{out} holds {whose}, which a backup would destroy")
+        if station_id(other) != station_id(db):
+            whose = "another station's store"
+        elif frames_ever_stored(other) > frames_ever_stored(db):
+            whose = "a later state of this store"
+        else:
+            return
+    raise SparsefieldError(f"{out} holds {whose}, which a backup would destroy")

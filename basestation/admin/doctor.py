@@ -17,7 +17,7 @@ from basestation.kinds import pictures
 from basestation.pictures import Decoder
 from basestation.pictures.quality import psnr
 from basestation.simulation.bed import Bed
-from basestation.store.database import store_path
+from basestation.store.database import find_damage, store_path
 from basestation.store.room import check_room
 from basestation.support.runtime import CUDA
 from node.encoder import Encoder
@@ -81,9 +81,9 @@ def _store(config: Config) -> str:
         raise SparsefieldError(f"this user cannot write to {data}")
     check_room(data)
     with open_store(data) as db:
-        (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
-    if verdict != "ok":
-        raise SparsefieldError(f"{store_path(data)} is damaged: {verdict}")
+        damage = find_damage(db)
+    if damage:
+        raise SparsefieldError(f"{store_path(data)} is damaged: {damage}")
     return f"{store_path(data)} is sound"
 
 

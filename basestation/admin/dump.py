@@ -6,8 +6,8 @@ from sqlite3 import Connection
 
 from basestation.kinds import KINDS
 from basestation.kinds.pictures.crop.tables import daily_csv, frames_csv
-from basestation.store.frames import nodes_and_kinds
 from basestation.store.labels import SiteLabels, stored_labels
+from basestation.store.nodes import nodes_and_kinds
 from node.protocol.envelope import PICTURE
 
 

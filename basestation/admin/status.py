@@ -10,6 +10,8 @@ from basestation.data_folder import open_store
 from basestation.store.database import used_bytes
 from basestation.store.labels import stored_labels
 from basestation.store.overview import gaps, overview
+from basestation.store.rejects import rejects_by_node
+from node.support.clock import DAY
 
 _GAPS_SHOWN = 8
 _HEADINGS = ("node", "heard", "frames", "missing", "queued", "failed", "spool", "free MB", "volts")
@@ -18,16 +20,12 @@ _HEADINGS = ("node", "heard", "frames", "missing", "queued", "failed", "spool", 
 def read_status(data: Path) -> dict[str, Any]:
     with open_store(data) as db:
         nodes = [dataclasses.asdict(node) | {"gaps": gaps(db, node.id)} for node in overview(db)]
-        rejects = db.execute(
-            "SELECT node, count(*) AS count, max(received) AS last, reason FROM rejects"
-            " GROUP BY node ORDER BY last DESC LIMIT 20"
-        )
         return {
             "store_bytes": used_bytes(db),
             "disk_free": shutil.disk_usage(data).free,
             "nodes": nodes,
             "unheard": sorted(stored_labels(db).labels.keys() - {node["name"] for node in nodes}),
-            "set_aside": [dict(row) for row in rejects],
+            "set_aside": rejects_by_node(db),
         }
 
 
@@ -73,7 +71,7 @@ def _notes(node: dict[str, Any]) -> list[str]:
 
 def _ago(moment: float) -> str:
     seconds = max(0.0, time.time() - moment)
-    for unit, length in (("days", 86400), ("h", 3600), ("min", 60)):
+    for unit, length in (("days", DAY), ("h", 3600), ("min", 60)):
         if seconds >= 2 * length:
             return f"{seconds // length:.0f} {unit} ago"
     return f"{seconds:.0f} s ago"

@@ -9,10 +9,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from basestation.kinds.pictures.crop.curves import thinned
-from basestation.kinds.pictures.crop.schema import Flag
-from basestation.kinds.pictures.crop.views import BLOCKED_DETAIL, LEAST_DETAIL, View
+from basestation.kinds.pictures.crop.flags import LEAST_DETAIL, Flag
+from basestation.kinds.pictures.crop.views import View
 from basestation.store.alerts import Trouble, TroubleKind
+from basestation.support.sampling import evenly
 from node.support.clock import DAY
 
 _RECENT_SECONDS, _RECENT_FRAMES, _RECENT_SAMPLES = 5400, 4, 6
@@ -34,7 +34,6 @@ class _Usual:
     """What the camera saw before."""
 
     views: list[View]
-    detail: float
     cover: float
     gcc: float
     brightness: float
@@ -67,7 +66,7 @@ class CameraJudge:
         near = (
             np.abs(self._curve["captured"][:, None] - (recent["captured"] - DAY)) < _RECENT_SECONDS
         )
-        yesterday = thinned(self._curve[near.any(axis=1)], 2 * _RECENT_SAMPLES)
+        yesterday = evenly(self._curve[near.any(axis=1)], 2 * _RECENT_SAMPLES)
         were_bad = [frame["flags"] or self._is_bad(kind, frame, usual) for frame in yesterday]
         if _is_dim(recent, usual):
             is_new = kind == "blocked" and near.any(axis=0).all() and not any(were_bad)
@@ -79,7 +78,7 @@ class CameraJudge:
         """What poor light might explain for some hours, it does not for so long."""
         times = frames["captured"]
         first = times.searchsorted(times[-1] - DAY, "right") - 1 if len(times) else -1
-        day = thinned(frames[first:], _BEFORE_SAMPLES)
+        day = evenly(frames[first:], _BEFORE_SAMPLES)
         if first < 0 or len(day) < _RECENT_FRAMES or (kind == "blocked" and not day["flags"].all()):
             return None
         usual = self._usual_before_bad(kind, day)
@@ -100,11 +99,10 @@ class CameraJudge:
         latest = frames[frames["captured"] > trouble.since][-_CLEARING_FRAMES:]
         if len(latest) < _CLEARING_FRAMES:
             return False
+        if trouble.kind == "blocked":
+            return not (latest["flags"] & Flag.BLOCKED).any()
         is_accepted = latest[-1]["captured"] > trouble.since + _ACCEPTED_SECONDS
         usual = None if is_accepted else self._usual(trouble.kind, trouble.since)
-        if trouble.kind == "blocked":
-            enough = 1.3 * BLOCKED_DETAIL * usual.detail if usual else LEAST_DETAIL
-            return all(self._view(frame).detail > enough for frame in latest["frame_id"])
         return not usual or not any(self._is_bad(trouble.kind, f, usual, 0.6) for f in latest)
 
     def _is_bad(self, kind: TroubleKind, frame: np.void, usual: _Usual, share: float = 1) -> bool:
@@ -112,9 +110,9 @@ class CameraJudge:
         if kind == "fall":
             cover, gcc = frame["cover"], frame["gcc"]
             return _cover_fell(cover, usual, share) or _gcc_fell(gcc, usual, share)
-        view = self._view(frame["frame_id"])
         if kind == "blocked":
-            return bool(frame["flags"] & Flag.DARK) or view.detail < BLOCKED_DETAIL * usual.detail
+            return bool(frame["flags"] & (Flag.DARK | Flag.BLOCKED))
+        view = self._view(frame["frame_id"])
         # Not the very nearest views: a move may have come just before the latest frames.
         nearest = sorted(usual.views, key=view.likeness, reverse=True)[len(usual.views) // 10 :][:3]
         return view.likeness(nearest[0]) < _OTHER_VIEW_LIKENESS / share or all(
@@ -128,9 +126,7 @@ class CameraJudge:
         before = self._usable[self._usable["captured"] < until]
         span = _VIEWS_SECONDS if kind == "moved" else _BEFORE_SECONDS
         first = before["captured"].searchsorted(until - span)
-        before = thinned(
-            before[min(first, max(0, len(before) - _BEFORE_FRAMES)) :], _BEFORE_SAMPLES
-        )
+        before = evenly(before[min(first, max(0, len(before) - _BEFORE_FRAMES)) :], _BEFORE_SAMPLES)
         details = np.array([self._view(frame).detail for frame in before["frame_id"]])
         before = before[details > max(least_detail, LEAST_DETAIL)]
         if len(before) < _BEFORE_FRAMES:
@@ -139,8 +135,7 @@ class CameraJudge:
         if np.median(list(map(View.likeness, views, views[1:]))) < _STEADY_LIKENESS:
             return None
         cover, gcc = (np.percentile(before[name], _LOW_PERCENTILE) for name in ("cover", "gcc"))
-        detail, brightness = np.median([v.detail for v in views]), np.median(before["brightness"])
-        return _Usual(views, *map(float, (detail, cover, gcc, brightness)))
+        return _Usual(views, float(cover), float(gcc), float(np.median(before["brightness"])))
 
 
 def _recent(frames: np.ndarray) -> np.ndarray:
@@ -150,7 +145,7 @@ def _recent(frames: np.ndarray) -> np.ndarray:
     times = frames["captured"]
     start = times[-1] - min(_RECENT_SECONDS, (times[-1] - times[0]) / 4)
     first = min(times.searchsorted(start, "right") - 1, len(frames) - _RECENT_FRAMES)
-    return thinned(frames[max(0, first) :], _RECENT_SAMPLES)
+    return evenly(frames[max(0, first) :], _RECENT_SAMPLES)
 
 
 def _is_dim(frames: np.ndarray, usual: _Usual) -> bool:

@@ -6,7 +6,7 @@ from sqlite3 import Connection
 
 from basestation.kinds.capacitance.curves import latest_state
 from basestation.store.alerts import Incidents, OpenTrouble, Trouble, open_troubles
-from basestation.store.frames import nodes_and_kinds
+from basestation.store.nodes import nodes_and_kinds
 from basestation.store.overview import NodeOverview
 from node.protocol.envelope import CAPACITANCE
 

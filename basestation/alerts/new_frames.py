@@ -7,38 +7,16 @@ from sqlite3 import Connection
 import numpy as np
 
 from basestation.alerts.camera import CameraJudge
-from basestation.kinds.pictures.crop.curves import read_curve
+from basestation.kinds.pictures.crop.readings import read_curve
 from basestation.kinds.pictures.crop.regions import whole_ids
 from basestation.kinds.pictures.crop.views import View
 from basestation.kinds.pictures.table import from_png, png_of
-from node.protocol.envelope import PICTURE
+from basestation.store.frames import time_going_back, times_after
 from node.support.clock import DAY
 
 _HISTORY_SECONDS = 14 * DAY
 _HISTORY_FRAMES = 20_000
 _AT_ONCE = 40
-
-
-def solved_in_order(db: Connection) -> dict[int, float]:
-    """For each camera, up to what capture time. A preview of a newer frame does not count."""
-    rows = db.execute(
-        "SELECT m.node_id, captured FROM memories m CROSS JOIN frames USING (stream_id, sequence)"
-        " WHERE m.kind = ?",
-        (PICTURE,),
-    )
-    return dict(rows)
-
-
-def newest_pictures(db: Connection) -> dict[int, float]:
-    """For each camera, the capture time of the last that was ever solved in its turn."""
-    rows = db.execute(
-        """SELECT node_id, ifnull((
-            SELECT captured FROM frames f CROSS JOIN pictures ON frame_id = id
-            WHERE f.node_id = m.node_id AND NOT preview ORDER BY captured DESC), 0)
-        FROM memories m WHERE kind = ?""",
-        (PICTURE,),
-    )
-    return dict(rows)
 
 
 def judges(
@@ -52,18 +30,8 @@ def judges(
         # Retention may just have taken it. A blank is never used as a measure.
         return View.of(from_png(png) if png else np.zeros((1, 1, 3), np.uint8))
 
-    step = db.execute(
-        "SELECT captured FROM frames WHERE node_id = ? AND captured > ?"
-        " ORDER BY captured LIMIT 1 OFFSET ?",
-        (node_id, since, _AT_ONCE),
-    ).fetchone()
-    until = min(until, step[0]) if step else until
-    start = db.execute(
-        "SELECT captured FROM frames WHERE node_id = ? AND captured <= ?"
-        " ORDER BY captured DESC LIMIT 1 OFFSET ?",
-        (node_id, until, _HISTORY_FRAMES),
-    ).fetchone()
-    earliest = max(since - _HISTORY_SECONDS, start[0] if start else 0)
+    until = min([until, *times_after(db, node_id, since, _AT_ONCE + 1)[_AT_ONCE:]])
+    earliest = max(since - _HISTORY_SECONDS, time_going_back(db, node_id, until, _HISTORY_FRAMES))
     curve = read_curve(db, whole_ids(db, node_id), earliest, until)
     new = np.unique(curve["captured"][curve["captured"] > since])
     for captured in new.tolist():

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
+from basestation.store import notices
 from basestation.store.alerts import Alert
 from node.errors import SparsefieldError
 from node.mqtt.link import Link
@@ -24,16 +25,13 @@ Send = Callable[[str], bool]
 
 _MQTT = "mqtt"
 _RETRY_SECONDS = (5, 300)
-_MOST_WAITING = 10_000
 
 
 def add_notices(addresses: Sequence[str], db: Connection, alert: Alert) -> None:
     log.warning("%s: %s", "alert cleared" if alert.cleared else "alert", alert.message)
     state = "cleared" if alert.cleared else "fired"
     text = json.dumps({"state": state, **dataclasses.asdict(alert)})
-    keys = {_MQTT, *map(_key, addresses)}
-    db.executemany("INSERT INTO notices VALUES (NULL, ?, ?)", [(key, text) for key in keys])
-    db.execute("DELETE FROM notices WHERE id <= last_insert_rowid() - ?", (_MOST_WAITING,))
+    notices.add(db, {_MQTT, *map(_key, addresses)}, text)
 
 
 class Notices:
@@ -51,13 +49,12 @@ class Notices:
             due, wait = self._waits.get(key, (0, _RETRY_SECONDS[0]))
             if time.monotonic() < due:
                 continue
-            query = "SELECT id, alert FROM notices WHERE destination = ? ORDER BY id"
-            for id_, text in db.execute(query, (key,)).fetchall():
+            for id_, text in notices.waiting_for(db, key):
                 if not send(text):
                     log.warning("%s did not take an alert; trying again", self._names[key])
                     self._waits[key] = time.monotonic() + wait, min(2 * wait, _RETRY_SECONDS[1])
                     break
-                db.execute("DELETE FROM notices WHERE id = ?", (id_,))
+                notices.remove(db, id_)
                 self._waits.pop(key, None)
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from basestation.store.frames import arrival_times
 from basestation.store.overview import NodeOverview
 from node.support.clock import DAY
 
@@ -28,11 +29,8 @@ class QuietLimits(NamedTuple):
 def quiet_limits_for(db: Connection, node: NodeOverview, minutes: float | None) -> QuietLimits:
     if interval := 60 * minutes / _MISSED_HEARTBEATS if minutes else node.heartbeat.every:
         return QuietLimits(interval, 1.5 * interval, _MISSED_HEARTBEATS * interval + 1)
-    rows = db.execute(
-        "SELECT received FROM frames WHERE node_id = ? ORDER BY captured DESC LIMIT ?",
-        (node.id, _MOST_FRAMES),
-    )
-    return learnt_quiet_limits(np.array([received for (received,) in rows]), node.last_seen)
+    received = np.array(arrival_times(db, node.id, _MOST_FRAMES))
+    return learnt_quiet_limits(received, node.last_seen)
 
 
 def learnt_quiet_limits(received: np.ndarray, last_seen: float) -> QuietLimits:

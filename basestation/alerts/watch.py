@@ -4,11 +4,14 @@ import time
 from sqlite3 import Connection
 
 from basestation.alerts.faults import Faults
-from basestation.alerts.new_frames import judges, newest_pictures, solved_in_order
+from basestation.alerts.new_frames import judges
 from basestation.alerts.settings import AlertSettings
 from basestation.alerts.silence import Silence
+from basestation.kinds.pictures.table import newest_pictures
 from basestation.store.alerts import Incidents, Tell, open_troubles
 from basestation.store.overview import overview
+from basestation.store.queue import solved_in_order
+from node.protocol.envelope import PICTURE
 
 _JUDGING_SECONDS = 0.2  # in one look, so that a crowd of cameras cannot starve the inbox
 _OF_PICTURES = ("blocked", "moved", "fall")
@@ -26,7 +29,7 @@ class Watch:
         nodes = overview(self._db)
         self._silence.look(nodes)
         self._faults.look(nodes)
-        deadline, solved = time.monotonic() + _JUDGING_SECONDS, solved_in_order(self._db)
+        deadline, solved = time.monotonic() + _JUDGING_SECONDS, solved_in_order(self._db, PICTURE)
         # Those judged longest ago are first in the table, so each gets its turn.
         for node_id in [*(solved.keys() - self._judged.keys()), *self._judged]:
             is_due = solved.get(node_id, 0) > self._judged.get(node_id, 0)

@@ -49,7 +49,7 @@ Role = Literal["node", "station", "listener"]
 
 
 @dataclasses.dataclass(frozen=True)
-class Account:
+class Login:
     topic: str
     password_hash: str
     role: Role
@@ -72,11 +72,11 @@ def hash_password(password: str) -> str:
     return f"$7${_ITERATIONS}${base64.b64encode(salt).decode()}${base64.b64encode(digest).decode()}"
 
 
-def password_file(accounts: dict[str, Account]) -> str:
+def password_file(accounts: dict[str, Login]) -> str:
     return "".join(f"{name}:{account.password_hash}\n" for name, account in accounts.items())
 
 
-def acl_file(accounts: dict[str, Account]) -> str:
+def acl_file(accounts: dict[str, Login]) -> str:
     lines = []
     for name, account in accounts.items():
         is_station = account.role == "station"

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from basestation.broker import certificates, mosquitto
-from basestation.broker.mosquitto import Account, Role
+from basestation.broker.mosquitto import Login, Role
 from node.errors import SparsefieldError
 from node.protocol import topics
 from node.support.service import hold_folder
@@ -47,7 +47,7 @@ class Site:
     station_host: str = "localhost"
     port: int = 0
     user: str = ""
-    accounts: dict[str, Account] = dataclasses.field(default_factory=dict)
+    accounts: dict[str, Login] = dataclasses.field(default_factory=dict)
 
     def configure(
         self, hosts: list[str], port: int, listen: str | None, persistence: Path, user: str
@@ -126,7 +126,7 @@ class Site:
     def _new_account(self, username: str, topic: str, host: str, role: Role) -> str:
         """Returns its [broker] table, the only place where the password is kept."""
         password = secrets.token_urlsafe(24)
-        self.accounts[username] = Account(topic, mosquitto.hash_password(password), role)
+        self.accounts[username] = Login(topic, mosquitto.hash_password(password), role)
         return _BROKER_TABLE.format(
             host=f"[{host}]" if ":" in host else host,
             port=self.port,
@@ -153,7 +153,7 @@ def _load(path: Path) -> Site:
         record = json.loads(path.read_bytes())
         if record.pop("format") != FORMAT:
             raise ValueError(f"it is not of format {FORMAT}")
-        record["accounts"] = {name: Account(**each) for name, each in record["accounts"].items()}
+        record["accounts"] = {name: Login(**each) for name, each in record["accounts"].items()}
         return Site(path.parent.resolve(), **record)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise SparsefieldError(f"{path} cannot be read: {error}") from None

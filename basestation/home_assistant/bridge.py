@@ -13,6 +13,7 @@ from basestation.home_assistant.settings import HomeAssistantSettings
 from basestation.kinds import latest_png
 from basestation.kinds.node_summary import NodeSummary, summarise_nodes
 from basestation.store.labels import SiteLabels
+from basestation.store.nodes import station_id
 from node.errors import SparsefieldError
 from node.mqtt.link import BrokerSettings, Link
 
@@ -33,7 +34,7 @@ class Bridge:
                 " give Home Assistant's broker and a login under [home_assistant.broker]"
             )
         broker = settings.broker or station_broker
-        (self._station,) = db.execute("SELECT id FROM station").fetchone()
+        self._station = station_id(db)
         self._db, self._site, self._discovery = db, site, settings.discovery
         self._root = f"{broker.topic}/home-assistant/{self._station}"
         self._status = f"{self._root}/status"

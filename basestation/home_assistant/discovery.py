@@ -3,9 +3,10 @@
 from typing import Any, NamedTuple
 
 from basestation.kinds.node_summary import NodeSummary
+from basestation.kinds.pictures.crop.measurements import MEASUREMENTS
 
 
-class Sensor(NamedTuple):
+class Entity(NamedTuple):
     name: str
     unit: str | None = None
     decimals: int = 1
@@ -13,16 +14,18 @@ class Sensor(NamedTuple):
     diagnostic: bool = False
 
 
-_SENSORS = {
-    "cover": Sensor("Canopy cover", "%"),
-    "gcc": Sensor("Greenness (GCC)", decimals=4),
-    "exg": Sensor("Excess green"),
-    "picture_error": Sensor("Expected picture error", diagnostic=True),
-    "fraction": Sensor("Phase fraction", "%"),
-    "water": Sensor("Water content", "%", device_class="moisture"),
-    "loss": Sensor("Packet loss", "%", diagnostic=True),
-    "airtime": Sensor("Airtime in 24 hours", "s", device_class="duration", diagnostic=True),
-    "voltage": Sensor("Supply", "V", 2, "voltage", diagnostic=True),
+_OF_CROP = {each.entity: each for each in MEASUREMENTS if each.entity}
+_ENTITIES = {
+    **{
+        key: Entity(name, each.unit or None, decimals)
+        for (key, name, decimals), each in _OF_CROP.items()
+    },
+    "picture_error": Entity("Expected picture error", diagnostic=True),
+    "fraction": Entity("Phase fraction", "%"),
+    "water": Entity("Water content", "%", device_class="moisture"),
+    "loss": Entity("Packet loss", "%", diagnostic=True),
+    "airtime": Entity("Airtime in 24 hours", "s", device_class="duration", diagnostic=True),
+    "voltage": Entity("Supply", "V", 2, "voltage", diagnostic=True),
 }
 
 
@@ -30,15 +33,15 @@ def state_of(node: NodeSummary) -> dict[str, Any]:
     """It has a key for each entity that the node has. None shows as unknown."""
     values: dict[str, Any] = {"loss": _percent(node.loss)}
     if node.picture:
-        crop = node.crop
-        values |= {"cover": crop and crop.cover_percent, "gcc": crop and crop.gcc}
-        values |= {"exg": crop and crop.exg, "picture_error": node.picture.error}
+        for (key, _, _), each in _OF_CROP.items():
+            values[key] = node.crop and getattr(node.crop, each.key)
+        values["picture_error"] = node.picture.error
     if node.sensor:
         values["fraction"] = _percent(node.sensor.fraction)
         values["water"] = _percent(node.sensor.water)
     optional = {"airtime": node.airtime, "voltage": node.heartbeat.voltage}
     values |= {key: value for key, value in optional.items() if value is not None}
-    rounded = {key: v and round(v, _SENSORS[key].decimals) for key, v in values.items()}
+    rounded = {key: v and round(v, _ENTITIES[key].decimals) for key, v in values.items()}
     return rounded | {"problem": "ON" if node.alerts or node.problem else "OFF"}
 
 
@@ -54,7 +57,7 @@ def device_of(node: NodeSummary, identity: str, topic: str, station_topic: str) 
             "value_template": f"{{{{ value_json.get('{key}') }}}}",
         }
         problem = {"platform": "binary_sensor", "name": "Problem", "device_class": "problem"}
-        components[key] = read | (problem if key == "problem" else _sensor(_SENSORS[key]))
+        components[key] = read | (problem if key == "problem" else _sensor(_ENTITIES[key]))
     return {
         "device": {"identifiers": [identity], "name": node.name, "manufacturer": "sparsefield"},
         "origin": {"name": "sparsefield"},
@@ -64,7 +67,7 @@ def device_of(node: NodeSummary, identity: str, topic: str, station_topic: str) 
     }
 
 
-def _sensor(sensor: Sensor) -> dict[str, Any]:
+def _sensor(sensor: Entity) -> dict[str, Any]:
     fields = {
         "platform": "sensor",
         "name": sensor.name,

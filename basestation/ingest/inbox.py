@@ -11,7 +11,7 @@ from basestation.ingest.arrivals import Arrival
 from basestation.ingest.limits import Limits
 from basestation.ingest.rate_limit import RateLimit
 from basestation.ingest.recorder import Recorder, Tally
-from basestation.store.database import connect, transaction
+from basestation.store.database import connect, savepoint, transaction
 from basestation.store.room import check_room
 from basestation.support.vitals import Vitals
 from node.protocol.envelope import Envelope
@@ -106,16 +106,13 @@ class Inbox(threading.Thread):
         return tally, done
 
     def _record(self, arrival: Arrival, tally: Tally) -> bool:
-        self._db.execute("SAVEPOINT arrival")
         try:
-            done = self._recorder.record(arrival, tally)
+            with savepoint(self._db):
+                return self._recorder.record(arrival, tally)
         except Exception as error:
             # The store's own faults are not the message's: it must not be confirmed.
             if type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError):
                 raise sqlite3.OperationalError(error) from None
-            self._db.execute("ROLLBACK TO arrival")
             data = arrival.content.to_bytes() if isinstance(arrival.content, Envelope) else b""
             self._recorder.set_aside(arrival, f"it could not be stored: {error!r}", data, tally)
-            done = True
-        self._db.execute("RELEASE arrival")
-        return done
+            return True

@@ -6,10 +6,11 @@ import logging
 from sqlite3 import Connection
 
 from basestation.ingest.arrivals import Arrival, Unreadable
-from basestation.ingest.filing import Filing, same_frame
+from basestation.ingest.filing import Filing, Places, file_frame
 from basestation.ingest.limits import Limits
 from basestation.kinds import KINDS
-from basestation.kinds.base import Place
+from basestation.store import nodes, streams, traffic
+from basestation.store.rejects import add_reject
 from basestation.store.rosters import name_region, save_roster
 from node.errors import PacketError
 from node.protocol.envelope import Envelope
@@ -19,8 +20,7 @@ from node.support.service import SparingLog
 
 log = logging.getLogger(__name__)
 
-KEPT_REJECTS = 10_000
-_KEPT_REJECT_BYTES = 65_535
+_LONGEST_GAP = 1_000_000
 
 
 @dataclasses.dataclass
@@ -34,7 +34,6 @@ class Recorder:
     def __init__(self, db: Connection, limits: Limits) -> None:
         self._db = db
         self._limits = limits
-        self._filing = Filing(db, limits.partial_seconds)
         self._sparing = SparingLog(log)
 
     def record(self, arrival: Arrival, tally: Tally) -> bool:
@@ -57,41 +56,55 @@ class Recorder:
             return arrival.is_one_way
         if arrival.locate:
             content = arrival.locate(self._db, node_id, content)
-        outcome = self._filing.store(node_id, arrival, content, places)
-        tally.outcomes[outcome] += 1
-        if outcome != "duplicate":
+        due = arrival.received + (arrival.wait_seconds or self._limits.partial_seconds)
+        filing = file_frame(self._db, node_id, content, places, arrival.received, due)
+        tally.outcomes[filing.outcome] += 1
+        if filing.added:
             tally.to_solve.add((node_id, content.kind))
+            self._count_traffic(node_id, arrival, content, places, filing)
         return True
 
     def set_aside(self, arrival: Arrival, reason: str, data: bytes, tally: Tally) -> None:
         tally.outcomes["rejected"] += 1
         self._sparing.warn("reject", f"set aside a packet from {arrival.node}: {reason}")
-        row = (arrival.node, arrival.received, reason, data[:_KEPT_REJECT_BYTES])
-        last = self._db.execute("INSERT INTO rejects VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
-        self._db.execute("DELETE FROM rejects WHERE id <= ? - ?", (last, KEPT_REJECTS))
+        add_reject(self._db, arrival.node, arrival.received, reason, data)
 
     def _note(self, node_id: int, arrival: Arrival, note: Heartbeat | RegionNames) -> None:
         if isinstance(note, Heartbeat):
-            text = note.to_bytes().decode()
-            self._db.execute("UPDATE nodes SET heartbeat = ? WHERE id = ?", (text, node_id))
+            nodes.save_heartbeat(self._db, node_id, note)
             save_roster(self._db, node_id, note.regions or ())
         else:
             for place, name in enumerate(note.names, note.first):
                 name_region(self._db, node_id, note.roster, place, name)
         if arrival.airtime is not None:
-            self._filing.count_traffic(node_id, arrival, [], expected=0)
+            traffic.add(self._db, node_id, arrival.received, [], arrival.lost or 0, arrival.airtime)
 
-    def _check(self, arrival: Arrival, envelope: Envelope, tally: Tally) -> dict[bytes, Place]:
+    def _count_traffic(
+        self, node_id: int, arrival: Arrival, envelope: Envelope, places: Places, filing: Filing
+    ) -> None:
+        if not arrival.over_link:
+            return
+        # What the node is to send again is only late, not lost.
+        if arrival.lost is not None or not arrival.is_one_way:
+            expected = len(filing.added) + (arrival.lost or 0)
+        elif filing.outcome == "stored":
+            frames = streams.advance_to(self._db, filing.stream_id, envelope.sequence)
+            expected = next(iter(places.values())).count * min(frames, _LONGEST_GAP)
+        else:
+            expected = 0
+        traffic.add(self._db, node_id, arrival.received, filing.added, expected, arrival.airtime)
+
+    def _check(self, arrival: Arrival, envelope: Envelope, tally: Tally) -> Places:
         """The good packets. The others are set aside."""
         if envelope.kind not in KINDS or not envelope.packets:
             reason = f"its kind, {envelope.kind}, is unknown" if envelope.packets else "it is empty"
             self.set_aside(arrival, reason, envelope.to_bytes(), tally)
             return {}
-        places: dict[bytes, Place] = {}
+        places: Places = {}
         for packet in dict.fromkeys(envelope.packets):
             try:
                 place = KINDS[envelope.kind].check(packet)
-                if not same_frame(place, next(iter(places.values()), place)):
+                if not place.is_with(next(iter(places.values()), place)):
                     raise PacketError("it is of another frame than the packets beside it")
                 places[packet] = place
             except PacketError as error:
@@ -99,21 +112,17 @@ class Recorder:
         return places
 
     def _admit(self, arrival: Arrival, tally: Tally) -> int | None:
-        values = (arrival.received, arrival.node)
-        rows = self._db.execute(
-            "UPDATE nodes SET last_seen = iif(?3, ?1, last_seen) WHERE name = ?2 RETURNING id",
-            (*values, arrival.over_link),
-        ).fetchall()
-        if rows:
-            return rows[0]["id"]
+        if (node_id := nodes.find_node(self._db, arrival.node)) is not None:
+            if arrival.over_link:
+                nodes.mark_heard(self._db, node_id, arrival.received)
+            return node_id
         if arrival.known_only:
             tally.outcomes["passed_over"] += 1
             return None
-        if self._db.execute("SELECT count(*) FROM nodes").fetchone()[0] >= self._limits.nodes:
+        if nodes.node_count(self._db) >= self._limits.nodes:
             tally.outcomes["put_off"] += 1
             limit = self._limits.nodes
             self._sparing.warn("nodes", f"{arrival.node} is turned away: limits.nodes is {limit}")
             return None
         log.info("new node %s", arrival.node)
-        query = "INSERT INTO nodes (last_seen, name) VALUES (?, ?)"
-        return self._db.execute(query, values).lastrowid
+        return nodes.add_node(self._db, arrival.node, arrival.received)

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from basestation.store.frames import Frame
 
-__all__ = ["Frame", "Job", "Kind", "Place", "Solved", "Solver"]
+__all__ = ["Frame", "FrameSolver", "Job", "Kind", "Place", "Solved"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -18,6 +18,9 @@ class Place:
     index: int = 0
     count: int = 1
     label: Hashable = None
+
+    def is_with(self, other: "Place") -> bool:
+        return (self.count, self.label) == (other.count, other.label)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Solved:
     memory: bytes | None = None
 
 
-class Solver(Protocol):
+class FrameSolver(Protocol):
     def solve(self, db: Connection, job: Job) -> Solved:
         """Only reads `db`. `PacketError` fails the frame; `SparsefieldError` makes it wait."""
 
@@ -58,7 +61,7 @@ class Kind:
     """SQL scripts. Add to the end; never change one that has been released."""
     check: Callable[[bytes], Place]
     """Raises `PacketError` for a packet that is to be set aside."""
-    solver: Callable[[], Solver]
+    solver: Callable[[], FrameSolver]
     """Called once in each worker."""
     dump: Callable[[Connection, int, Path], int]
     """Writes a node's results into a folder, and returns how many."""

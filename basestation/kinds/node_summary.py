@@ -4,33 +4,30 @@ import dataclasses
 import datetime
 import time
 from sqlite3 import Connection
+from typing import Any
 
 from basestation.kinds import KINDS
 from basestation.kinds.capacitance.curves import State, latest_state
 from basestation.kinds.pictures import table
+from basestation.kinds.pictures.crop.measurements import MEASUREMENTS, with_fields
+from basestation.kinds.pictures.crop.readings import latest_usable
 from basestation.kinds.pictures.crop.regions import whole_ids
 from basestation.kinds.pictures.facts import PictureFacts, picture_facts
 from basestation.store import traffic
 from basestation.store.alerts import Trouble, open_troubles
-from basestation.store.frames import nodes_and_kinds
 from basestation.store.labels import SiteLabels
+from basestation.store.nodes import nodes_and_kinds
 from basestation.store.overview import NodeOverview, overview
-from node.crop import excess_green
 from node.support.clock import DAY
 
-_LATEST_READING = """
-    SELECT captured, cover, gcc, brightness FROM readings
-    WHERE region_id = ? AND captured > ? AND NOT flags ORDER BY captured DESC LIMIT 1"""
+_Figures: Any = with_fields(MEASUREMENTS, float)
 
 
 @dataclasses.dataclass(frozen=True)
-class CropNow:
+class CropNow(_Figures):
     """The latest usable reading of the whole picture."""
 
     captured: float
-    cover_percent: float
-    gcc: float
-    exg: float
 
 
 @dataclasses.dataclass(frozen=True)
@@ -81,9 +78,7 @@ def _by_kind(troubles: list[Trouble]) -> dict[str, str]:
 
 
 def _crop_now(db: Connection, node_id: int, since: float) -> CropNow | None:
-    ids = whole_ids(db, node_id)
-    rows = [tuple(row) for id_ in ids for row in db.execute(_LATEST_READING, (id_, since))]
-    if not rows:
+    if not len(latest := latest_usable(db, whole_ids(db, node_id), since)):
         return None
-    captured, cover, gcc, brightness = max(rows)
-    return CropNow(captured, cover, gcc, excess_green(gcc, brightness))
+    figures = {each.key: each.of(latest).item() for each in MEASUREMENTS}
+    return CropNow(latest["captured"].item(), **figures)

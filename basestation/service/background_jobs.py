@@ -12,7 +12,7 @@ from basestation.alerts.notices import Notices, add_notices
 from basestation.alerts.watch import Watch
 from basestation.config import Config
 from basestation.home_assistant.bridge import Bridge
-from basestation.kinds.pictures.crop.recording import measure_backlog
+from basestation.kinds.pictures.crop.backlog import measure_backlog
 from basestation.store.database import connect, store_path
 from node.mqtt.link import Link
 from node.support.service import SparingLog

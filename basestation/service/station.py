@@ -14,7 +14,7 @@ from basestation.ingest.inbox import Inbox
 from basestation.ingest.lorawan.intake import LoRaWanIntake
 from basestation.ingest.mqtt import MqttIntake
 from basestation.service.background_jobs import start_background_jobs
-from basestation.store import queue
+from basestation.store import nodes, queue
 from basestation.store.database import store_path
 from basestation.store.labels import save_labels
 from basestation.store.retention import trim
@@ -23,7 +23,7 @@ from basestation.web.app import make_app
 from basestation.web.server import WebServer
 from basestation.workers.pool import Pool
 from node.errors import SparsefieldError
-from node.support.clock import SET_SINCE
+from node.support.clock import DAY, SET_SINCE
 from node.support.service import SparingLog, hold_folder, tell_systemd
 
 log = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ class Station:
             parts.callback(self._embedded.close)
             broker = dataclasses.replace(broker, url=self._embedded.url, ca=None, ca_file=None)
         inbox = Inbox(store, settings.limits, vitals, self._pool.rota.add)
-        (station_id,) = self._db.execute("SELECT id FROM station").fetchone()
+        station_id = nodes.station_id(self._db)
         own = MqttIntake(broker, station_id, inbox, durable=not self._embedded).link
         self._links = [own]
         self._links += [
@@ -108,7 +108,7 @@ class Station:
         keep = self._config.station.retention
         if keep.days is None and keep.megabytes is None:
             return
-        before = keep.days and time.time() - keep.days * 86400
+        before = keep.days and time.time() - keep.days * DAY
         deadline = time.monotonic() + _TRIM_SECONDS
         while time.monotonic() < deadline:
             deleted = trim(self._db, SET_SINCE, before, keep.megabytes and keep.megabytes * 1e6)

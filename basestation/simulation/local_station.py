@@ -6,9 +6,12 @@ import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from sqlite3 import Connection
+from typing import Self, TypeVar
 
 from basestation.data_folder import open_store
+from basestation.store.frames import frame_count
+from basestation.store.queue import queued_count
 from basestation.support.children import free_ports, own_program, start_program
 from node.errors import SparsefieldError
 
@@ -95,13 +98,17 @@ class LocalStation:
         lines = self.get("/metrics")[1].decode().splitlines()
         return sum(float(line.split()[-1]) for line in lines if line.startswith(f"{name} "))
 
-    def query(self, sql: str, *values: object) -> list[tuple[Any, ...]]:
-        with open_store(self.data) as db:
-            return [tuple(row) for row in db.execute(sql, values)]
+    def store(self) -> contextlib.AbstractContextManager[Connection]:
+        return open_store(self.data)
 
-    def count(self, rows: str) -> int:
-        """`rows` is what follows FROM."""
-        return self.query(f"SELECT count(*) FROM {rows}")[0][0]
+    def frames(self) -> int:
+        with self.store() as db:
+            return frame_count(db)
+
+    def queued(self) -> int:
+        """How many frames are still to be solved."""
+        with self.store() as db:
+            return queued_count(db)
 
 
 def node_line(broker: str, name: str, state: Path, *options: object) -> list[object]:

@@ -31,6 +31,21 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
 
 
 @contextlib.contextmanager
+def savepoint(db: sqlite3.Connection) -> Iterator[None]:
+    """Within a transaction: an exception undoes only what was written within this."""
+    db.execute("SAVEPOINT part")
+    try:
+        yield
+    except Exception:
+        if db.in_transaction:  # A fault of the disk may have undone it all.
+            db.execute("ROLLBACK TO part")
+        raise
+    finally:
+        if db.in_transaction:
+            db.execute("RELEASE part")
+
+
+@contextlib.contextmanager
 def snapshot(db: sqlite3.Connection) -> Iterator[None]:
     """Reads within it see the store at one moment, and hold up no writer."""
     db.execute("BEGIN")
@@ -69,6 +84,16 @@ def used_bytes(db: sqlite3.Connection) -> int:
         "SELECT (page_count - freelist_count) * page_size"
         " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
     ).fetchone()[0]
+
+
+def copy_store(db: sqlite3.Connection, target: Path) -> None:
+    """As it stands at one moment. `target` is an empty file."""
+    db.execute("VACUUM INTO ?", (str(target.resolve()),))
+
+
+def find_damage(db: sqlite3.Connection) -> str | None:
+    (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
+    return None if verdict == "ok" else verdict
 
 
 def _checkpoint_if_due(db: sqlite3.Connection) -> None:

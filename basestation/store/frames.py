@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator, Sequence
 from sqlite3 import Connection, Row
 
-from node.errors import SparsefieldError
 from node.protocol.envelope import split_packets
 
 _FRAMES = """
@@ -22,13 +21,6 @@ class Frame:
     packets: list[bytes]
 
 
-def node_id(db: Connection, name: str) -> int:
-    row = db.execute("SELECT id FROM nodes WHERE name = ?", (name,)).fetchone()
-    if row is None:
-        raise SparsefieldError(f"this station has not heard from a node named {name!r}")
-    return row["id"]
-
-
 def read_frames(
     db: Connection, node_id: int, kind: int, since: float = 0.0, until: float = math.inf
 ) -> Iterator[Frame]:
@@ -42,13 +34,33 @@ def frames_by_id(db: Connection, ids: Sequence[int]) -> list[Frame]:
     return [_frame(row) for id_ in ids for row in db.execute(f"{_FRAMES} WHERE f.id = ?", (id_,))]
 
 
-def nodes_and_kinds(db: Connection, names: Sequence[str] | None = None) -> list[Row]:
-    """`id`, `name` and `kind`, for each kind of frame that these nodes, or all, have sent."""
-    wanted = {node_id(db, name) for name in names or ()}
-    rows = db.execute(
-        "SELECT id, name, kind FROM nodes JOIN memories ON node_id = id ORDER BY 2, 3"
-    )
-    return [row for row in rows if not wanted or row["id"] in wanted]
+def frame_count(db: Connection) -> int:
+    return db.execute("SELECT count(*) FROM frames").fetchone()[0]
+
+
+def capture_time_of(db: Connection, frame_id: int) -> float:
+    return db.execute("SELECT captured FROM frames WHERE id = ?", (frame_id,)).fetchone()[0]
+
+
+def times_after(db: Connection, node_id: int, time: float, count: int) -> list[float]:
+    """The capture times of the node's next `count` frames."""
+    query = "SELECT captured FROM frames WHERE node_id = ? AND captured > ? ORDER BY 1 LIMIT ?"
+    return [captured for (captured,) in db.execute(query, (node_id, time, count))]
+
+
+def time_going_back(db: Connection, node_id: int, time: float, count: int) -> float:
+    """The capture time that lies `count` frames before `time`, or else the node's first."""
+    return db.execute(
+        "SELECT ifnull(min(captured), ?2) FROM (SELECT captured FROM frames"
+        " WHERE node_id = ?1 AND captured < ?2 ORDER BY captured DESC LIMIT ?3)",
+        (node_id, time, count),
+    ).fetchone()[0]
+
+
+def arrival_times(db: Connection, node_id: int, count: int) -> list[float]:
+    """When each of the node's newest `count` frames came."""
+    query = "SELECT received FROM frames WHERE node_id = ? ORDER BY captured DESC LIMIT ?"
+    return [received for (received,) in db.execute(query, (node_id, count))]
 
 
 def _frame(row: Row) -> Frame:

@@ -125,6 +125,11 @@ def set_problem(db: Connection, node_id: int, problem: str | None) -> None:
     )
 
 
+def problem_of(db: Connection, node_id: int) -> str | None:
+    """Why none of the node's frames can be solved at present."""
+    return db.execute("SELECT problem FROM nodes WHERE id = ?", (node_id,)).fetchone()[0]
+
+
 def retry_failed(db: Connection) -> None:
     db.execute(f"UPDATE frames SET state = {QUEUED}, attempts = 0 WHERE state = {FAILED}")
 
@@ -145,6 +150,28 @@ def requeue(db: Connection, node_id: int, kind: int) -> int:
 
 def queued_count(db: Connection) -> int:
     return db.execute(f"SELECT count(*) FROM frames WHERE state = {QUEUED}").fetchone()[0]
+
+
+def queued_up_to(db: Connection, node_id: int, kind: int, last_frame: int) -> int:
+    return db.execute(
+        "SELECT count(*) FROM frames INDEXED BY frames_queued"
+        f" WHERE node_id = ? AND kind = ? AND state = {QUEUED} AND id <= ?",
+        (node_id, kind, last_frame),
+    ).fetchone()[0]
+
+
+def last_frame_id(db: Connection) -> int:
+    return db.execute("SELECT ifnull(max(id), 0) FROM frames").fetchone()[0]
+
+
+def solved_in_order(db: Connection, kind: int) -> dict[int, float]:
+    """For each node, up to what capture time. A preview of a newer frame does not count."""
+    rows = db.execute(
+        "SELECT m.node_id, captured FROM memories m CROSS JOIN frames USING (stream_id, sequence)"
+        " WHERE m.kind = ?",
+        (kind,),
+    )
+    return dict(rows)
 
 
 def _mark_previewed(db: Connection, turn: Turn) -> None:

@@ -4,8 +4,10 @@ import dataclasses
 from collections.abc import Sequence
 from sqlite3 import Connection
 
+from node.support.clock import DAY
+
 _STEP_SECONDS = 900  # every time zone's midnight falls on one
-_KEPT_SECONDS = 3 * 86400
+_KEPT_SECONDS = 3 * DAY
 
 
 @dataclasses.dataclass(frozen=True)

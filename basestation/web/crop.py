@@ -1,16 +1,18 @@
 """The API for crop measurements."""
 
 import dataclasses
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, HTTPException, Query, Response
 
 from basestation.kinds.pictures.crop import curves, regions, tables
 from basestation.kinds.pictures.crop.curves import Day
-from basestation.store.frames import nodes_and_kinds
+from basestation.kinds.pictures.crop.measurements import MEASUREMENTS, with_fields
+from basestation.store.nodes import nodes_and_kinds
+from basestation.support.sampling import evenly
 from basestation.web.dependencies import Count, NodeId, Settings, Span, Store
 from basestation.web.downloads import download
-from node.crop import FRAME, Box, excess_green
+from node.crop import FRAME, Box
 
 router = APIRouter(prefix="/api", tags=["crop"])
 
@@ -18,7 +20,7 @@ Nodes = Annotated[list[str] | None, Query(description="Only these nodes; all by 
 
 
 @dataclasses.dataclass(frozen=True)
-class Region:
+class ListedRegion:
     name: str
     measured_on: str
     box: Box | None
@@ -31,15 +33,15 @@ class NewRegion:
     box: Box
 
 
+_Figures: Any = with_fields(MEASUREMENTS, list[float])
+
+
 @dataclasses.dataclass(frozen=True)
-class Curve:
+class Curve(_Figures):
     """The lists are of usable frames, and of one length."""
 
     days: list[Day]
     time: list[float]
-    cover_percent: list[float]
-    gcc: list[float]
-    exg: list[float]
 
 
 @router.get("/crop.csv", response_class=Response)
@@ -57,10 +59,10 @@ def every_day(db: Store, config: Settings, node: Nodes = None) -> Response:
 
 
 @router.get("/nodes/{node}/regions")
-def list_regions(node_id: NodeId, db: Store) -> list[Region]:
+def list_regions(node_id: NodeId, db: Store) -> list[ListedRegion]:
     """`pending` while a drawn region's earlier pictures are being measured."""
     found = regions.list_regions(db, node_id)
-    return [Region(each.name, each.measured_on, each.box, each.pending) for each in found]
+    return [ListedRegion(each.name, each.measured_on, each.box, each.pending) for each in found]
 
 
 @router.post("/nodes/{node}/regions", status_code=204)
@@ -92,7 +94,6 @@ def curve(
     else:
         raise HTTPException(404, f"this camera has no region named {region!r}")
     days, readings = curves.read_span(db, each.ids, config.site.zone, span.since, span.until)
-    some = curves.thinned(readings[readings["flags"] == 0], count)
-    exg = excess_green(some["gcc"], some["brightness"])
-    figures = zip((some["captured"], some["cover"], some["gcc"], exg), (3, 2, 5, 2), strict=True)
-    return Curve(days, *(values.round(decimals).tolist() for values, decimals in figures))
+    some = evenly(readings[readings["flags"] == 0], count)
+    figures = {each.key: each.of(some).round(each.decimals).tolist() for each in MEASUREMENTS}
+    return Curve(days, some["captured"].round(3).tolist(), **figures)

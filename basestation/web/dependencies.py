@@ -9,7 +9,7 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Query, Request
 
 from basestation.config import Config
-from basestation.store import frames
+from basestation.store import nodes
 from basestation.store.database import connect
 from node.errors import SparsefieldError
 
@@ -41,7 +41,7 @@ Settings = Annotated[Config, Depends(_config)]
 
 def _node_id(node: str, db: Store) -> int:
     try:
-        return frames.node_id(db, node)
+        return nodes.node_id(db, node)
     except SparsefieldError as error:
         raise HTTPException(404, str(error)) from None
 

@@ -10,6 +10,7 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from basestation.alerts.notices import add_notices
 from basestation.kinds import latest_png
 from basestation.kinds.node_summary import NodeSummary, summarise_nodes
+from basestation.kinds.pictures.crop.measurements import MEASUREMENTS
 from basestation.store.alerts import Alert, Incidents, list_alerts
 from basestation.web.dependencies import NodeId, Settings, Store
 
@@ -19,16 +20,48 @@ PNG: dict[int | str, dict[str, object]] = {200: {"content": {"image/png": {}}}}
 
 
 @dataclasses.dataclass(frozen=True)
+class Chart:
+    title: str
+    note: str
+    decimals: int
+    daily: str
+    """The field of a curve's days that its line shows."""
+    each: str | None
+    """The field of the curve that its dots show."""
+
+
+@dataclasses.dataclass(frozen=True)
+class CardLine:
+    label: str
+    decimals: int
+    unit: str
+    key: str
+    """The field of a node's `crop` that it shows."""
+
+
+_CHARTS = [
+    Chart(*daily.chart, daily.key, None if daily.slope_of else each.key)
+    for each in MEASUREMENTS
+    for daily in each.daily
+    if daily.chart
+]
+_CARD = [CardLine(*each.card, each.unit, each.key) for each in MEASUREMENTS if each.card]
+
+
+@dataclasses.dataclass(frozen=True)
 class StationNow:
     time: float
     timezone: str
     problems: list[str]
+    charts: list[Chart]
+    card: list[CardLine]
 
 
 @router.get("/station")
 def station(request: Request, config: Settings) -> StationNow:
-    """Its clock and time zone, and what keeps it from taking frames in."""
-    return StationNow(time.time(), config.site.zone.key, request.app.state.vitals.problems())
+    """Its clock and time zone, what keeps it from taking frames in, and how it shows a crop."""
+    problems = request.app.state.vitals.problems()
+    return StationNow(time.time(), config.site.zone.key, problems, _CHARTS, _CARD)
 
 
 @router.get("/alerts")

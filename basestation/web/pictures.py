@@ -6,10 +6,11 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Path, Response
 
 from basestation.kinds.pictures import table
-from basestation.kinds.pictures.crop.curves import read_curve, thinned
+from basestation.kinds.pictures.crop.flags import Flag
+from basestation.kinds.pictures.crop.readings import read_curve
 from basestation.kinds.pictures.crop.regions import whole_ids
-from basestation.kinds.pictures.crop.schema import Flag
 from basestation.kinds.pictures.facts import PictureFacts, picture_facts
+from basestation.support.sampling import evenly
 from basestation.web.dependencies import Count, NodeId, Span, Store
 from basestation.web.downloads import download, zipped
 from basestation.web.nodes import PNG
@@ -52,4 +53,4 @@ def video(node: str, node_id: NodeId, db: Store, span: Span, count: Count = 1000
 def _frames(db: Connection, node_id: int, span: Span, count: int, dark: bool) -> list[int]:
     curve = read_curve(db, whole_ids(db, node_id), span.since, span.until)
     wanted = curve if dark else curve[curve["flags"] & Flag.DARK == 0]
-    return thinned(wanted, count)["frame_id"].tolist()
+    return evenly(wanted, count)["frame_id"].tolist()

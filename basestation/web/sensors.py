@@ -31,7 +31,7 @@ class SensorCurve:
 
 
 @dataclasses.dataclass(frozen=True)
-class Calibration:
+class ListedCalibration:
     state: str
     valid_from: float
     source: str
@@ -60,9 +60,11 @@ def sensor_curve(node_id: NodeId, db: Store, span: Span, count: Count = 600) -> 
 
 
 @router.get("/calibrations")
-def calibrations(node: str, _: NodeId, db: Store) -> list[Calibration]:
+def calibrations(node: str, _: NodeId, db: Store) -> list[ListedCalibration]:
     stored = list_calibrations(db, node)
-    return [Calibration(each.state, each.valid_from, each.source, each.frames) for each in stored]
+    return [
+        ListedCalibration(each.state, each.valid_from, each.source, each.frames) for each in stored
+    ]
 
 
 @router.post("/calibrations", status_code=204)

@@ -12,6 +12,7 @@ from basestation.config import Config
 from basestation.kinds import KINDS
 from basestation.store import queue
 from basestation.store.database import connect, store_path, transaction
+from basestation.store.nodes import node_name
 from basestation.support.children import end_child, start_child
 from basestation.support.vitals import Vitals
 from basestation.workers.rota import Key, Pace, Rota
@@ -104,9 +105,7 @@ class Supervisor(threading.Thread):
         return True
 
     def _record(self, turn: queue.Turn, outcome: Outcome, problem: str) -> None:
-        (node,) = self._db.execute(
-            "SELECT name FROM nodes WHERE id = ?", (turn.node_id,)
-        ).fetchone()
+        node = node_name(self._db, turn.node_id)
         verb = "wait" if outcome is Outcome.BLOCKED else "failed"
         self._sparing.warn(f"{node} {verb}", f"{node}: frames {verb}: {problem}")
         with transaction(self._db):

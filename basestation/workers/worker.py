@@ -8,10 +8,11 @@ from pathlib import Path
 
 from basestation.config import Config
 from basestation.kinds import KINDS
-from basestation.kinds.base import Job, Solver
+from basestation.kinds.base import FrameSolver, Job
 from basestation.store import queue
 from basestation.store.database import connect, transaction
 from basestation.store.frames import frames_by_id
+from basestation.store.nodes import node_name
 from node.errors import PacketError, SparsefieldError
 
 log = logging.getLogger(__name__)
@@ -29,7 +30,7 @@ class Outcome(enum.Enum):
 
 def work(pipe: Pipe, store: Path, config: Config) -> None:
     db = connect(store, durable=False)
-    solvers: dict[int, Solver] = {}
+    solvers: dict[int, FrameSolver] = {}
     try:
         pipe.send(None)
         while True:
@@ -39,7 +40,7 @@ def work(pipe: Pipe, store: Path, config: Config) -> None:
 
 
 def _attempt(
-    db: sqlite3.Connection, config: Config, solvers: dict[int, Solver], turn: queue.Turn
+    db: sqlite3.Connection, config: Config, solvers: dict[int, FrameSolver], turn: queue.Turn
 ) -> tuple[Outcome, str]:
     try:
         if turn.kind not in solvers:
@@ -55,11 +56,11 @@ def _attempt(
     return Outcome.SOLVED, ""
 
 
-def _solve(db: sqlite3.Connection, config: Config, solver: Solver, turn: queue.Turn) -> None:
+def _solve(db: sqlite3.Connection, config: Config, solver: FrameSolver, turn: queue.Turn) -> None:
     frames = frames_by_id(db, list(turn.frames))
     if not frames:
         return
-    (node,) = db.execute("SELECT name FROM nodes WHERE id = ?", (turn.node_id,)).fetchone()
+    node = node_name(db, turn.node_id)
     settings = config.settings_for(node, KINDS[turn.kind])
     memory = queue.read_memory(db, turn)
     job = Job(node, turn.node_id, frames, memory, settings, turn.alone, turn.preview)

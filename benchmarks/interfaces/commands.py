@@ -111,7 +111,7 @@ def _data_folder(inputs: Inputs, count: int) -> None:
     with LocalStation(work) as station:
         camera = ("--camera", inputs.photos(count), "--bytes", 222, "--once")
         cost(*node_line(station.broker, "bed", work / "node", *camera), repeats=1)
-        wait_for(lambda: not station.count("frames WHERE state = 0"), "the pictures", 600)
+        wait_for(lambda: not station.queued(), "the pictures", 600)
     with open_store(empty := inputs.new_folder(), create=True):
         line = ("sparsefield", "import", work / "node", "--data", empty)
         timed(f"`import`, {count}, all lost", *line, repeats=1)

@@ -32,7 +32,7 @@ def timed(station: LocalStation, title: str, count: int) -> Iterator[None]:
 
     started, before = time.perf_counter(), processor()
     yield
-    wait_for(lambda: not station.count("frames WHERE state = 0"), "the frames to be solved", 900)
+    wait_for(lambda: not station.queued(), "the frames to be solved", 900)
     seconds, spent = time.perf_counter() - started, processor() - before
     peak = sum(peak_megabytes(process.pid) for process in processes(station))
     show(title, [seconds, f"{count / seconds:,.0f}", 1000 * spent / count, peak])
@@ -77,10 +77,10 @@ def _radios(station: LocalStation, server: Peer, inputs: Inputs) -> None:
     pictures = map(load_picture, list_pictures([inputs.photos(30)]))
     frames = list(map(Encoder(Sensing(bytes=222)).encode, pictures, range(30)))
     for devices in inputs.sizes(1, 10):
-        wanted = station.count("frames") + devices * len(frames)
+        wanted = station.frames() + devices * len(frames)
         with timed(station, f"{devices} × 30 ChirpStack uplinks", devices * len(frames)):
             for counter, (packet,) in enumerate(frames):
                 for device in range(devices):
                     eui = f"{devices:08x}{device:08x}"
                     server.publish(*chirpstack(BARE_PORT, packet, counter, eui=eui))
-            wait_for(lambda: station.count("frames") == wanted, "the uplinks")  # noqa: B023
+            wait_for(lambda: station.frames() == wanted, "the uplinks")  # noqa: B023

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from node.support.clock import DAY
+
 _DAYS_SHARE = 0.1
-_SHORTEST_SECONDS = 2 * 86400
+_SHORTEST_SECONDS = 2 * DAY
 _LAST_SHARE = 0.05
 _LAST_MOST = 40
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclasses.dataclass(frozen=True)
-class CapacitanceSettings:
+class InputSettings:
     path: Path
     baud: int = 115200
     electrodes: int | None = None
@@ -45,7 +45,7 @@ def options(args: argparse.Namespace) -> dict[str, Any]:
     return {"path": args.capacitance, **given}
 
 
-def capture(settings: CapacitanceSettings, context: Context) -> Iterator[Capture]:
+def capture(settings: InputSettings, context: Context) -> Iterator[Capture]:
     from node.capacitance.batching import Batcher
     from node.capacitance.files import place_key
     from node.capacitance.rows import RowParser
@@ -63,7 +63,7 @@ def capture(settings: CapacitanceSettings, context: Context) -> Iterator[Capture
 
 
 def _rows(
-    settings: CapacitanceSettings, parser: "RowParser", context: Context
+    settings: InputSettings, parser: "RowParser", context: Context
 ) -> Iterator["TimedRow | None"]:
     from node.capacitance import files, streams
 
@@ -113,5 +113,5 @@ def _paced(
 
 
 CAPACITANCE_SENSOR = Source(
-    "capacitance", CAPACITANCE, CapacitanceSettings, add_options, options, capture
+    "capacitance", CAPACITANCE, InputSettings, add_options, options, capture
 )

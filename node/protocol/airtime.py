@@ -28,7 +28,7 @@ class DataRate(NamedTuple):
         return symbol * (_PREAMBLE_SYMBOLS + 8 + 5 * math.ceil(bits / (4 * bits_a_symbol)))
 
 
-class Region(NamedTuple):
+class Band(NamedTuple):
     rates: dict[int, DataRate]
     duty_cycle: float
 
@@ -48,11 +48,11 @@ def _narrow(first: int, spreading: int, *payloads: int) -> dict[int, DataRate]:
 
 _USUAL = _narrow(0, 12, 51, 51, 51, 115, 222, 222)
 REGIONS = {
-    "EU868": Region(_USUAL | {6: DataRate(7, 250_000, 222)}, 0.01),
-    "US915": Region(_narrow(0, 10, 11, 53, 125, 242) | {4: DataRate(8, 500_000, 242)}, 1),
-    "AU915": Region(_USUAL | {6: DataRate(8, 500_000, 222)}, 1),
-    "AS923": Region(_narrow(2, 10, 11, 53, 125, 242), 0.01),  # with the 400 ms dwell limit
-    "IN865": Region(_USUAL, 1),
+    "EU868": Band(_USUAL | {6: DataRate(7, 250_000, 222)}, 0.01),
+    "US915": Band(_narrow(0, 10, 11, 53, 125, 242) | {4: DataRate(8, 500_000, 242)}, 1),
+    "AU915": Band(_USUAL | {6: DataRate(8, 500_000, 222)}, 1),
+    "AS923": Band(_narrow(2, 10, 11, 53, 125, 242), 0.01),  # with the 400 ms dwell limit
+    "IN865": Band(_USUAL, 1),
 }
 
 

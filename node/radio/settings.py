@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 
 from node.errors import SparsefieldError
-from node.protocol.airtime import LEAST_AIRTIME, REGIONS, Region, check_rate, plain_hex
+from node.protocol.airtime import LEAST_AIRTIME, REGIONS, Band, check_rate, plain_hex
 from node.support.clock import DAY
 from node.support.toml_settings import check_range
 
@@ -61,5 +61,5 @@ class RadioSettings:
             raise SparsefieldError(f"command: {error}") from None
 
     @property
-    def band(self) -> Region:
+    def band(self) -> Band:
         return REGIONS[self.region]

@@ -10,9 +10,9 @@ from basestation.admin.importing.reader import Card, CardFrame, open_card
 from basestation.admin.importing.report import score_pictures, summarise
 from basestation.admin.importing.solving import solve_queued
 from basestation.config import Config
-from basestation.store.frames import node_id
+from basestation.store.nodes import find_node, node_id, node_name
+from basestation.store.streams import nodes_with_epoch
 from node.errors import SparsefieldError
-from node.protocol.radio_tags import EPOCHS
 
 _REMARKS = {
     "guessed": "filled frames are dated by a guess, as the node's clock was not synchronised",
@@ -54,11 +54,10 @@ def import_card(
 
 def _check_name(db: Connection, card: Card, node: str, frames: list[CardFrame]) -> None:
     """Over a radio, the station may know a node by another name than its own."""
-    if db.execute("SELECT 1 FROM nodes WHERE name = ?", (node,)).fetchone():
+    if find_node(db, node) is not None:
         return
-    query = "SELECT DISTINCT name FROM streams JOIN nodes n ON n.id = node_id WHERE epoch IN (?, ?)"
     for epoch in {frame.epoch for frame in frames}:
-        for (other,) in db.execute(query, (epoch, epoch % EPOCHS)).fetchall():
+        for other in (node_name(db, id_) for id_ in nodes_with_epoch(db, epoch)):
             if any(find_frame(db, other, frame, card.packets(frame)) for frame in frames):
                 raise SparsefieldError(
                     f"the card is {node}'s, but its frames came here as {other}'s:"

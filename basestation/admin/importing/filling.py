@@ -3,23 +3,25 @@
 import collections
 import logging
 import time
-from sqlite3 import Connection, Row
+from sqlite3 import Connection
 
 from basestation.admin.importing.dating import Dated, date_frames
 from basestation.admin.importing.reader import Card, CardFrame
-from basestation.admin.importing.solving import made_by
 from basestation.config import Config
 from basestation.ingest.arrivals import Arrival
 from basestation.ingest.recorder import Recorder, Tally
-from basestation.store import queue
+from basestation.kinds.pictures.crop.readings import date_readings
+from basestation.kinds.pictures.table import made_by
+from basestation.store import queue, streams
 from basestation.store.database import transaction
-from basestation.store.frames import node_id
+from basestation.store.nodes import find_node, node_id
 from basestation.store.room import check_room
 from basestation.store.rosters import save_roster
+from basestation.store.streams import Filed
+from basestation.store.writing import date_frame
 from node.errors import PacketError, SparsefieldError
 from node.packet import parse
-from node.protocol.envelope import PICTURE, Envelope, split_packets
-from node.protocol.radio_tags import EPOCHS
+from node.protocol.envelope import PICTURE, Envelope
 
 log = logging.getLogger(__name__)
 
@@ -27,16 +29,11 @@ log = logging.getLogger(__name__)
 _BATCH, _PAUSE_SECONDS = 256, 0.12
 
 
-def find_frame(db: Connection, node: str, frame: CardFrame, packets: list[bytes]) -> Row | None:
-    """The station's copy. One that came by radio may have only the low bits of its epoch."""
-    rows = db.execute(
-        "SELECT f.id, stream_id, captured, timing, p.packets FROM nodes n"
-        " CROSS JOIN streams s ON s.node_id = n.id CROSS JOIN frames f ON stream_id = s.id"
-        " CROSS JOIN payloads p ON frame_id = f.id"
-        " WHERE name = ? AND epoch IN (?, ?) AND sequence = ?",
-        (node, frame.epoch, frame.epoch % EPOCHS, frame.sequence),
-    ).fetchall()
-    return next((row for row in rows if set(split_packets(row["packets"])) & set(packets)), None)
+def find_frame(db: Connection, node: str, frame: CardFrame, packets: list[bytes]) -> Filed | None:
+    """The station's copy."""
+    if (id_ := find_node(db, node)) is None:
+        return None
+    return streams.find_copy(db, id_, frame.epoch, frame.sequence, packets)
 
 
 class Filling:
@@ -80,8 +77,8 @@ class Filling:
                 packets = self._card.packets(frame)
                 row = find_frame(self._db, self._node, frame, packets)
                 if row:
-                    stored[at] = row["id"], Dated(row["captured"], row["timing"])
-                if row and set(packets) <= set(split_packets(row["packets"])):
+                    stored[at] = row.id, Dated(row.captured, row.timing)
+                if row and set(packets) <= set(row.packets):
                     self.counts["known"] += 1
                     continue
                 if len({parse(packet).frame_key for packet in packets}) != 1:
@@ -103,43 +100,14 @@ class Filling:
         if not (row and tally.outcomes["stored"]):
             self.counts["completed" if tally.outcomes["merged"] else "known"] += 1
             return
-        self._date(row["id"], frame, dated)
+        self._date(row.id, frame, dated)
         self.counts.update(filled=1, guessed=dated.timing == "guess")
-        query = "SELECT 1 FROM frames WHERE stream_id = ? AND id != ?"
-        if not self._db.execute(query, (row["stream_id"], row["id"])).fetchone():
+        if streams.frames_in(self._db, row.stream_id, at_most=2) == 1:
+            # A new stream comes last, but an old card's must not pass for the node's present one.
             trusted = dated.timing != "guess" or dated.time == frame.moment.clock
-            self._slot_in(row["stream_id"], dated.time if trusted else None)
+            start = dated.time if trusted else None
+            streams.slot_in(self._db, node_id(self._db, self._node), row.stream_id, start)
 
     def _date(self, frame_id: int, frame: CardFrame, dated: Dated) -> None:
-        self._db.execute(
-            "UPDATE frames SET captured = ?, timing = ?, clock = ? WHERE id = ?",
-            (*dated, frame.moment.clock, frame_id),
-        )
-        query = "UPDATE readings SET captured = ? WHERE frame_id = ?"
-        self._db.execute(query, (dated.time, frame_id))
-
-    def _slot_in(self, stream_id: int, start: float | None) -> None:
-        """A new stream comes last, but an old card's must not pass for the node's present one."""
-        id_ = node_id(self._db, self._node)
-        others = self._db.execute(
-            "SELECT id, (SELECT captured FROM frames WHERE stream_id = s.id ORDER BY sequence)"
-            " FROM streams s WHERE node_id = ? AND id != ? ORDER BY number",
-            (id_, stream_id),
-        ).fetchall()
-        if start is None:
-            later = others[-1:]
-        else:
-            first = next(
-                (at for at, row in enumerate(others) if (row[1] or 0) > start), len(others)
-            )
-            later = others[first:]
-        self._db.execute("PRAGMA defer_foreign_keys = ON")
-        for old, _ in later:
-            ((new,),) = self._db.execute(
-                "UPDATE streams SET id = (SELECT max(id) + 1 FROM streams),"
-                " number = (SELECT max(number) + 1 FROM streams WHERE node_id = ?)"
-                " WHERE id = ? RETURNING id",
-                (id_, old),
-            ).fetchall()
-            self._db.execute("UPDATE frames SET stream_id = ? WHERE stream_id = ?", (new, old))
-            self._db.execute("UPDATE memories SET stream_id = ? WHERE stream_id = ?", (new, old))
+        date_frame(self._db, frame_id, *dated, frame.moment.clock)
+        date_readings(self._db, frame_id, dated.time)

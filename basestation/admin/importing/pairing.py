@@ -12,9 +12,10 @@ from tqdm import tqdm
 
 from basestation.admin.importing.filling import find_frame
 from basestation.admin.importing.reader import Card, CardFrame
+from basestation.kinds.pictures.originals import is_paired, save_original
 from basestation.store.database import transaction
 from basestation.store.room import check_room
-from node.crop import WHOLE, cropped
+from node.crop import cropped
 from node.errors import SparsefieldError
 from node.packet import parse
 from node.pictures import decode_picture, fit_picture, read_file
@@ -32,8 +33,7 @@ def pair_originals(
         try:
             packets = card.packets(frame)
             row = find_frame(db, node, frame, packets)
-            paired = "SELECT 1 FROM originals WHERE frame_id = ?"
-            if not row or db.execute(paired, (row["id"],)).fetchone():
+            if not row or is_paired(db, row.id):
                 continue
             if not path.is_file():
                 counts["missing"] += 1
@@ -45,10 +45,7 @@ def pair_originals(
             continue
         check_room(data)
         with transaction(db):
-            db.execute(
-                "INSERT OR IGNORE INTO originals SELECT id, ?, ? FROM frames WHERE id = ?",
-                (path.name, png, row["id"]),
-            )
+            save_original(db, row.id, path.name, png)
     return counts
 
 
@@ -56,8 +53,7 @@ def _as_measured(path: Path, frame: CardFrame, size: tuple[int, int]) -> bytes:
     data, box = read_file(path), frame.setup.crop
     if zlib.crc32(data) != frame.crc:
         raise SparsefieldError(f"{path}: it has been changed or damaged since the node wrote it")
-    # At a reduced scale a crop's edges would fall elsewhere.
-    image = decode_picture(data, path, 8 * max(size) if box == WHOLE else None)
+    image = decode_picture(data, path)
     file = io.BytesIO()
     Image.fromarray(fit_picture(cropped(image, box), size)).save(file, "PNG")
     return file.getvalue()

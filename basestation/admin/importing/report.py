@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from basestation.kinds.pictures import originals
 from basestation.kinds.pictures.table import from_png
 from basestation.pictures.quality import psnr
 
@@ -55,14 +56,7 @@ def summarise(scores: list[Score]) -> list[str]:
 
 
 def _pairs(db: Connection, node_id: int) -> Iterator[tuple[Score, list[np.ndarray]]]:
-    rows = db.execute(
-        "SELECT captured, o.name, p.error, o.png AS original, p.png"
-        " FROM streams s CROSS JOIN frames f ON stream_id = s.id"
-        " CROSS JOIN originals o ON o.frame_id = f.id CROSS JOIN pictures p ON p.frame_id = f.id"
-        " WHERE s.node_id = ? ORDER BY number, sequence",
-        (node_id,),
-    )
-    for row in rows:
+    for row in originals.pairs(db, node_id):
         pictures = [from_png(row[key]) for key in ("original", "png")]
         when = datetime.datetime.fromtimestamp(row["captured"], datetime.UTC)
         names = f"{Path(row['name']).stem}-pair.png", row["name"]

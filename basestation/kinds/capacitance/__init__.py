@@ -3,7 +3,7 @@
 from pathlib import Path
 from sqlite3 import Connection
 
-from basestation.kinds.base import Kind, Place, Solver
+from basestation.kinds.base import FrameSolver, Kind, Place
 from basestation.kinds.capacitance.schema import MIGRATIONS
 from basestation.kinds.capacitance.settings import CapacitanceSettings
 from node.protocol.batch import Batch
@@ -15,7 +15,7 @@ def _check(data: bytes) -> Place:
     return Place()
 
 
-def _solver() -> Solver:
+def _solver() -> FrameSolver:
     from basestation.kinds.capacitance.solver import CapacitanceSolver
 
     return CapacitanceSolver()

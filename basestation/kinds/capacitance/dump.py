@@ -16,13 +16,14 @@ from basestation.kinds.capacitance.calibrations import list_calibrations
 from basestation.kinds.capacitance.results import StoredBatch, read_batches
 from basestation.kinds.capacitance.tomograms import latest, permittivity_of, png_of
 from basestation.store.database import snapshot
+from basestation.store.nodes import node_name
 from basestation.support.times import utc
 from node.protocol.pairs import MAX_ELECTRODES, usual_order
 
 
 def dump(db: Connection, node_id: int, folder: Path) -> int:
     """Returns the number of tomograms."""
-    (node,) = db.execute("SELECT name FROM nodes WHERE id = ?", (node_id,)).fetchone()
+    node = node_name(db, node_id)
     with snapshot(db):
         _write_readings(db, node_id, folder)
         with _table(folder / "calibrations.csv") as table:

@@ -10,7 +10,8 @@ from basestation.ect.cleaning import WINDOW
 from basestation.kinds.capacitance.settings import CapacitanceSettings
 from basestation.kinds.capacitance.stream import Stream
 from basestation.kinds.capacitance.window import Window
-from basestation.store.frames import node_id, read_frames
+from basestation.store.frames import read_frames, time_going_back
+from basestation.store.nodes import node_id
 from node.errors import PacketError
 from node.protocol.envelope import CAPACITANCE
 
@@ -20,13 +21,9 @@ def solve_between(
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """For each batch, the Unix times and the tomograms of its readings between two times."""
     number = node_id(db, node)
-    (lead_in,) = db.execute(
-        "SELECT min(captured) FROM (SELECT captured FROM frames"
-        " WHERE node_id = ? AND captured < ? ORDER BY captured DESC LIMIT ?)",
-        (number, since, WINDOW),
-    ).fetchone()
+    lead_in = time_going_back(db, number, since, WINDOW)
     stream = Stream(db, node, settings, Window())
-    for frame in read_frames(db, number, CAPACITANCE, lead_in or since):
+    for frame in read_frames(db, number, CAPACITANCE, lead_in):
         if frame.captured < since:
             with contextlib.suppress(PacketError):
                 stream.pass_over(frame)

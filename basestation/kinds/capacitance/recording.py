@@ -16,7 +16,8 @@ from basestation.kinds.capacitance.calibrations import (
 )
 from basestation.kinds.capacitance.stream import calibration_of, calibrations_for
 from basestation.store.database import transaction
-from basestation.store.frames import node_id, read_frames
+from basestation.store.frames import read_frames
+from basestation.store.nodes import find_node, node_id
 from basestation.store.queue import requeue
 from node.errors import SparsefieldError
 from node.protocol.batch import Batch
@@ -73,6 +74,6 @@ def put_in_force(
         for stored in new:
             arrange(sensor, stored.values, stored.named)
             add_calibration(db, node, stored)
-        heard = db.execute("SELECT id FROM nodes WHERE name = ?", (node,)).fetchone()
-        if heard and valid_from is not None:
-            requeue(db, heard["id"], CAPACITANCE)
+        heard = find_node(db, node)
+        if heard is not None and valid_from is not None:
+            requeue(db, heard, CAPACITANCE)

@@ -1,6 +1,6 @@
 """Pictures as a kind of frame."""
 
-from basestation.kinds.base import Kind, Place, Solver
+from basestation.kinds.base import FrameSolver, Kind, Place
 from basestation.kinds.pictures import table
 from basestation.kinds.pictures.settings import PictureSettings
 from node.packet import parse
@@ -12,7 +12,7 @@ def _check(data: bytes) -> Place:
     return Place(packet.index, packet.count, packet.frame_key)
 
 
-def _solver() -> Solver:
+def _solver() -> FrameSolver:
     from basestation.kinds.pictures.solver import PictureSolver
 
     return PictureSolver()

@@ -4,8 +4,8 @@ import dataclasses
 import json
 from sqlite3 import Connection
 
+from basestation.kinds.pictures.crop.flags import flag_names
 from basestation.kinds.pictures.crop.regions import whole_ids
-from basestation.kinds.pictures.crop.schema import flag_names
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,5 +1,8 @@
 """The originals that have been paired with frames."""
 
+from collections.abc import Iterator
+from sqlite3 import Connection, Row
+
 MIGRATIONS = (
     """
     CREATE TABLE originals (
@@ -8,3 +11,23 @@ MIGRATIONS = (
         png BLOB NOT NULL);  -- cropped and resized, as the node measured it
     """,
 )
+
+
+def is_paired(db: Connection, frame_id: int) -> bool:
+    return bool(db.execute("SELECT 1 FROM originals WHERE frame_id = ?", (frame_id,)).fetchone())
+
+
+def save_original(db: Connection, frame_id: int, name: str, png: bytes) -> None:
+    query = "INSERT OR IGNORE INTO originals SELECT id, ?, ? FROM frames WHERE id = ?"
+    db.execute(query, (name, png, frame_id))
+
+
+def pairs(db: Connection, node_id: int) -> Iterator[Row]:
+    """In capture order: `captured`, `name` and `original`, and the picture's `error` and `png`."""
+    return db.execute(
+        "SELECT captured, o.name, p.error, o.png AS original, p.png"
+        " FROM streams s CROSS JOIN frames f ON stream_id = s.id"
+        " CROSS JOIN originals o ON o.frame_id = f.id CROSS JOIN pictures p ON p.frame_id = f.id"
+        " WHERE s.node_id = ? ORDER BY number, sequence",
+        (node_id,),
+    )

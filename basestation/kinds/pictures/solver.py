@@ -6,10 +6,10 @@ from pathlib import Path
 from sqlite3 import Connection
 
 from basestation.kinds.base import Job, Solved
-from basestation.kinds.pictures.crop.recording import record_readings
 from basestation.kinds.pictures.crop.views import View
+from basestation.kinds.pictures.recording import Decoded, record_picture
 from basestation.kinds.pictures.settings import PictureSettings
-from basestation.kinds.pictures.table import Picture, save_picture
+from basestation.kinds.pictures.table import Picture
 from basestation.pictures import Decoder, Scene
 from basestation.pictures.model import MANIFEST, SHIPPED
 from node.errors import SparsefieldError
@@ -29,12 +29,11 @@ class PictureSolver:
                 *(job.preview, bool(report and report.all_shown)),
                 *(View.of(result.picture).detail, result.png()),
             )
-            results.append((row, result.picture, report))
+            results.append(Decoded(row, result.picture, report))
 
         def save(db: Connection) -> None:
-            for row, picture, report in results:
-                save_picture(db, row)
-                record_readings(db, job.node_id, row.frame_id, picture, report)
+            for decoded in results:
+                record_picture(db, job.node_id, decoded)
 
         return Solved(save, scene.to_bytes() if scene is not None and not job.alone else None)
 

@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from sqlite3 import Connection, Row
@@ -67,6 +68,11 @@ def png_of(db: Connection, node_id: int, frame_id: int) -> bytes | None:
     return row["png"] if row else None
 
 
+def in_capture_order(db: Connection, node_id: int) -> list[Row]:
+    """Each picture's frame `id`, stream `number`, `captured` and `COLUMNS`."""
+    return db.execute(_IN_CAPTURE_ORDER.format("ASC"), (node_id,)).fetchall()
+
+
 def latest(db: Connection, node_id: int) -> Row | None:
     return db.execute(_IN_CAPTURE_ORDER.format("DESC") + " LIMIT 1", (node_id,)).fetchone()
 
@@ -75,12 +81,39 @@ def latest_png(db: Connection, node_id: int) -> bytes | None:
     return png_of(db, node_id, row["id"]) if (row := latest(db, node_id)) else None
 
 
+def models_of(db: Connection, frame_ids: list[int]) -> list[str]:
+    query = "SELECT DISTINCT model FROM json_each(?) CROSS JOIN pictures ON frame_id = value"
+    return [model for (model,) in db.execute(query, (json.dumps(frame_ids),))]
+
+
+def made_by(db: Connection, node_id: int) -> tuple[str, str] | None:
+    """The method and the model of the node's latest picture."""
+    row = db.execute(
+        "SELECT method, model FROM frames CROSS JOIN pictures ON frame_id = id"
+        " WHERE node_id = ? ORDER BY captured DESC",
+        (node_id,),
+    ).fetchone()
+    return (row["method"], row["model"]) if row else None
+
+
+def newest_pictures(db: Connection) -> dict[int, float]:
+    """For each camera, the capture time of the last that was ever solved in its turn."""
+    rows = db.execute(
+        """SELECT node_id, ifnull((
+            SELECT captured FROM frames f CROSS JOIN pictures ON frame_id = id
+            WHERE f.node_id = m.node_id AND NOT preview ORDER BY captured DESC), 0)
+        FROM memories m WHERE kind = ?""",
+        (PICTURE,),
+    )
+    return dict(rows)
+
+
 def files(db: Connection, node_id: int) -> Iterator[tuple[str, bytes]]:
     """Each picture, and then their table. Names sort in capture order."""
     text = io.StringIO()
     table = csv.writer(text)
     table.writerow(["file", "captured_utc", *COLUMNS])
-    for row in db.execute(_IN_CAPTURE_ORDER.format("ASC"), (node_id,)).fetchall():
+    for row in in_capture_order(db, node_id):
         when = datetime.datetime.fromtimestamp(row["captured"], datetime.UTC)
         name = f"{row['number']:04d}-{row['sequence']:010d}-{when:%Y%m%dT%H%M%SZ}.png"
         captured = when.isoformat(timespec="milliseconds")

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from basestation.kinds.pictures.table import from_png
+from basestation.kinds.pictures.table import from_png, in_capture_order, png_of
 from basestation.pictures.quality import psnr
 from basestation.simulation.local_station import LocalStation
+from basestation.store.nodes import node_id
 
 _TILE = 192
 _CAPTION = 20
@@ -23,15 +24,12 @@ class Result:
 
 
 def results_of(station: LocalStation, node: str, originals: list[np.ndarray]) -> list[Result]:
-    rows = station.query(
-        "SELECT png, f.bytes FROM pictures JOIN frames f ON f.id = frame_id"
-        " JOIN nodes n ON n.id = node_id WHERE name = ? ORDER BY sequence",
-        node,
-    )
     results = []
-    for original, (png, size) in zip(originals, rows, strict=True):
-        picture = from_png(png)
-        results.append(Result(picture, size, psnr(original, picture)))
+    with station.store() as db:
+        id_ = node_id(db, node)
+        for original, row in zip(originals, in_capture_order(db, id_), strict=True):
+            picture = from_png(png_of(db, id_, row["id"]) or b"")
+            results.append(Result(picture, row["bytes"], psnr(original, picture)))
     return results
 
 

@@ -13,9 +13,10 @@ from basestation.simulation.demo.comparison import results_of, write_comparison
 from basestation.simulation.demo.scenery import Scenery
 from basestation.simulation.demo.soil import append_reading, prepare_demo, report_demo
 from basestation.simulation.local_station import LocalStation, end_program, node_line, wait_for
-from basestation.store.schema import QUEUED
+from basestation.store.overview import overview
 from basestation.support.children import own_program, start_program
 from node.errors import SparsefieldError
+from node.support.clock import DAY
 
 Nodes = Mapping[str, Sequence[object]]
 """Each node's options."""
@@ -26,7 +27,7 @@ DEFAULT_FRAMES = 72
 
 _LIVE_SECONDS = 5
 _LIVE_FRAMES = 2000
-_SEASON_SECONDS = 24 * 86400
+_SEASON_SECONDS = 24 * DAY
 _GROWN = 0.8
 _LABELS = """
 [nodes.dense.labels]
@@ -99,12 +100,12 @@ def _send_all(station: LocalStation, nodes: Nodes, work: Path, stop: threading.E
             if process.poll():
                 raise SparsefieldError(f"node {node}: {(work / f'{node}.log').read_text()}")
         sent = all(process.returncode == 0 for process in processes.values())
-        for node, problem in station.query(
-            "SELECT name, problem FROM nodes WHERE problem IS NOT NULL UNION SELECT name,"
-            " f.problem FROM frames f JOIN nodes n ON n.id = node_id WHERE f.problem IS NOT NULL"
-        ):
-            raise SparsefieldError(f"the station cannot solve the frames of {node}: {problem}")
-        return stop.is_set() or (sent and not station.count(f"frames WHERE state = {QUEUED}"))
+        with station.store() as db:
+            if stuck := next((each for each in overview(db) if each.problem), None):
+                raise SparsefieldError(
+                    f"the station cannot solve the frames of {stuck.name}: {stuck.problem}"
+                )
+        return stop.is_set() or (sent and not station.queued())
 
     with contextlib.ExitStack() as running:
         processes = _start_nodes(running, station, nodes, work, "--once")

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageDraw, ImageFont
 
 from basestation.simulation.planning.options import Option
+from basestation.support.sampling import evenly
 
 _ROWS = 4
 _CELL_WIDTH = 192
@@ -19,7 +20,7 @@ def write_contact_sheet(
     pictures: Sequence[np.ndarray], options: Sequence[Option], path: Path
 ) -> None:
     """Originals on the left, and a column for each budget."""
-    rows = np.unique(np.linspace(0, len(options[0].deliveries) - 1, _ROWS, dtype=int))
+    rows = evenly(np.arange(len(options[0].deliveries)), _ROWS)
     height, width, _ = pictures[0].shape
     cell = max(width, _CELL_WIDTH), height * max(width, _CELL_WIDTH) // width
     across, down = cell[0] + _GAP, cell[1] + _GAP

@@ -7,11 +7,14 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from basestation.kinds.pictures.table import in_capture_order
 from basestation.simulation.local_station import LocalStation, end_program, node_line
+from basestation.store.frames import read_frames
+from basestation.store.nodes import find_node
 from basestation.support.children import start_program
 from node.encoder import Encoder
 from node.packets.trailer import CropReport
-from node.protocol.envelope import split_packets
+from node.protocol.envelope import PICTURE
 from node.settings import Sensing
 
 SENSING = Sensing(ratio=200, size=(32, 32))
@@ -55,18 +58,16 @@ class Camera:
 
     def audit(self, station: LocalStation) -> collections.Counter[str]:
         """Compares the packets in the store with those that the pictures should have given."""
-        rows = station.query(
-            "SELECT p.packets, png IS NOT NULL AND NOT preview FROM frames f"
-            " JOIN nodes n ON n.id = node_id JOIN payloads p ON p.frame_id = f.id"
-            " LEFT JOIN pictures r ON r.frame_id = f.id WHERE name = ?",
-            self.name,
-        )
-        stored = collections.Counter(tuple(split_packets(body)) for body, _ in rows)
+        with station.store() as db:
+            id_ = find_node(db, self.name) or 0
+            frames = list(read_frames(db, id_, PICTURE))
+            solved = {row["id"] for row in in_capture_order(db, id_) if not row["preview"]}
+        stored = collections.Counter(tuple(frame.packets) for frame in frames)
         wanted = collections.Counter(map(tuple, self.expected))
         return collections.Counter(
             lost=(wanted - stored).total(),
             stored_twice=(stored - wanted).total(),
-            unsolved=sum(not solved for _, solved in rows),
+            unsolved=sum(frame.id not in solved for frame in frames),
         )
 
     def _start(self) -> None:

@@ -11,7 +11,6 @@ from basestation.simulation.local_station import LocalStation, wait_for
 from basestation.simulation.soak.cable import Cable
 from basestation.simulation.soak.cameras import Camera
 from basestation.simulation.soak.rig import rig
-from basestation.store.schema import QUEUED
 from node.errors import SparsefieldError
 
 _CAMERAS = 2
@@ -61,7 +60,7 @@ def settle_and_audit(station: LocalStation, cameras: list[Camera]) -> dict[str, 
     frames = sum(len(camera.expected) for camera in cameras)
 
     def to_do() -> int:
-        return max(0, frames - station.count(f"frames WHERE state != {QUEUED}"))
+        return max(0, frames - station.frames()) + station.queued()
 
     with contextlib.suppress(SparsefieldError):
         while left := to_do():
@@ -74,4 +73,4 @@ def settle_and_audit(station: LocalStation, cameras: list[Camera]) -> dict[str, 
 
 
 def _wait_for_more_than(station: LocalStation, frames: int) -> None:
-    wait_for(lambda: station.count("frames") > frames, "frames to flow again")
+    wait_for(lambda: station.frames() > frames, "frames to flow again")

@@ -34,7 +34,7 @@ def run_scale(folder: Path, broker: str, nodes: int, rounds: int) -> dict[str, f
             _round(crowd, Envelope(PICTURE, 1, sequence, packets, time.time(), age=0.0))
             memory.append((station.memory_info().rss + relay.memory_info().rss) / 1e6)
         frames = nodes * rounds
-        stored = site.station.count("frames")
+        stored = site.station.frames()
         return {
             "nodes": nodes,
             "frames": frames,

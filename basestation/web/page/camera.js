@@ -3,22 +3,14 @@
 import { address, ask, ofNode, whenChanged } from "./api.js";
 import { chart } from "./chart.js";
 import { h, panel } from "./dom.js";
-import { noonOf } from "./format.js";
+import { measurements, noonOf } from "./format.js";
 import { player } from "./player.js";
 import { regionsPanel } from "./regions.js";
-
-// Title, note, decimals, the daily figure, and the reading behind it.
-const CHARTS = [
-  ["Canopy cover", "%, daily median", 1, "cover_percent", "cover_percent"],
-  ["Greenness", "GCC, daily 90th percentile", 4, "gcc_90", "gcc"],
-  ["Growth", "points of cover a day", 2, "growth_points_a_day"],
-  ["Excess green", "daily mean", 1, "exg", "exg"],
-];
 
 export function cameraView(name, now) {
   const timeLapse = player(name);
   const regions = regionsPanel(name, timeLapse.stage, drawCurves);
-  const charts = CHARTS.map(([title, note, decimals]) => chart(title, note, decimals, timeLapse.seek));
+  const charts = measurements.charts.map(({ title, note, decimals }) => chart(title, note, decimals, timeLapse.seek));
   const link = (text, path, query) => h("a", { class: "button", href: address(path, query) }, text);
   const video = link("Video", ofNode(name, "timelapse.mp4"));
   let since = 0, asked = 0;
@@ -28,7 +20,7 @@ export function cameraView(name, now) {
     const curves = await Promise.all(chosen.map((region) =>
       ask(ofNode(name, "curve"), { region: region.name, measured_on: region.measured_on, since })));
     if (mine !== asked) return;
-    CHARTS.forEach(([, , , daily, each], place) => charts[place].show(curves.map((curve, k) => ({
+    measurements.charts.forEach(({ daily, each }, place) => charts[place].show(curves.map((curve, k) => ({
       name: chosen[k].name,
       colour: chosen[k].colour,
       dashed: chosen[k].measured_on !== "original",

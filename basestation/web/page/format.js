@@ -2,7 +2,11 @@
 
 let formats, lead = 0;
 
-export function setStation({ time, timezone }) {
+// How the station declares its crop measurements.
+export const measurements = { charts: [], card: [] };
+
+export function setStation({ time, timezone, charts, card }) {
+  Object.assign(measurements, { charts, card });
   lead = time - Date.now() / 1000;
   const make = (options) => new Intl.DateTimeFormat(undefined, { timeZone: timezone, ...options });
   formats ??= {

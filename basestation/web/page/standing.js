@@ -1,7 +1,7 @@
 // How a node stands, in words: shared by its card and its own view.
 
 import { facts, h } from "./dom.js";
-import { ago, bytes, errorOf, fixed, percent } from "./format.js";
+import { ago, bytes, errorOf, fixed, measurements, percent } from "./format.js";
 
 export function troubles({ alerts, problem, failed, heartbeat }) {
   return [
@@ -17,8 +17,7 @@ export function standing(node) {
     facts([
       ["Picture", picture && [ago(picture.captured), ...picture.flags].join(", ")],
       ["Error", picture && errorOf(picture)],
-      ["Cover", fixed(crop?.cover_percent, 1, "%")],
-      ["GCC", fixed(crop?.gcc, 3)],
+      ...measurements.card.map(({ label, key, decimals, unit }) => [label, fixed(crop?.[key], decimals, unit)]),
       ["Reading", sensor && ago(sensor.time)],
       ["Fraction", percent(sensor?.fraction, 1)],
       ["Water", percent(sensor?.water, 1)],

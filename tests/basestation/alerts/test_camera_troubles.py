@@ -93,7 +93,7 @@ def test_unrelated_pictures_fire_nothing():
 
 def test_the_light_in_real_time_lapses_fires_nothing(shared_data):
     folders = sorted((shared_data / "pictures" / "timelapse").glob("*/*/"))
-    assert len(folders) == 5
+    assert len(folders) >= 5
     for folder in folders:
         paths = list_pictures([folder])
         images = list(map(open_picture, paths))

@@ -7,11 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from basestation.kinds.pictures.crop.curves import CURVE, summarise, thinned
-from basestation.kinds.pictures.crop.estimate import Estimator
-from basestation.kinds.pictures.crop.recording import flags_of
-from basestation.kinds.pictures.crop.schema import flag_names
+from basestation.kinds.pictures.crop.curves import summarise
+from basestation.kinds.pictures.crop.estimate import RegionEstimator
+from basestation.kinds.pictures.crop.flags import flag_names, light_flags
+from basestation.kinds.pictures.crop.readings import CURVE
 from basestation.pictures import Decoder
+from basestation.support.sampling import evenly
 from node.crop import WHOLE, measure
 from node.encoder import Encoder
 from node.settings import Sensing
@@ -56,7 +57,7 @@ def test_growth_rates_hold_across_a_dark_day():
 
 @given(st.integers(0, 50), st.integers(1, 50))
 def test_thinning_keeps_the_order_and_the_last(length, count):
-    kept = thinned(np.arange(length), count).tolist()
+    kept = evenly(np.arange(length), count).tolist()
     assert len(set(kept)) == min(length, count) and kept == sorted(kept)
     assert kept[-1:] == list(range(length))[-1:]
 
@@ -65,14 +66,14 @@ def test_dark_burnt_and_infrared_pictures_are_flagged():
     bed = bed_picture()
     grey = np.repeat(bed[..., 1:2], 3, axis=2)
     pictures = [bed, bed // 8, np.minimum(bed * 4.0, 255).astype(np.uint8), grey]
-    flags = [flag_names(flags_of(p, measure(Image.fromarray(p)))) for p in pictures]
+    flags = [flag_names(light_flags(p, measure(Image.fromarray(p)))) for p in pictures]
     assert flags == [[], ["dark"], ["burnt"], ["colourless"]]
 
 
 def test_the_nodes_reading_corrects_those_of_a_reconstruction():
     original = Image.fromarray(bed_picture(size=(256, 256)))
     rebuilt = Decoder().decode(Encoder(Sensing(bytes=115)).encode(bed_picture())).picture
-    estimator, whole = Estimator(rebuilt, measure(original)), measure(original)
+    estimator, whole = RegionEstimator(rebuilt, measure(original)), measure(original)
     assert estimator.of(WHOLE).cover == pytest.approx(whole.cover, abs=0.02)
     for box in ((0, 0, 0.5, 0.5), (0.5, 0, 0.5, 1)):
         got, true = estimator.of(box), measure(original, box)

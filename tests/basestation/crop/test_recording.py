@@ -3,7 +3,9 @@ from PIL import Image
 
 from basestation.data_folder import open_store
 from basestation.kinds.pictures.crop import regions
-from basestation.kinds.pictures.crop.recording import measure_backlog, record_readings
+from basestation.kinds.pictures.crop.backlog import measure_backlog
+from basestation.kinds.pictures.recording import Decoded, record_picture
+from basestation.kinds.pictures.table import Picture
 from basestation.store.database import transaction
 from benchmarks.interfaces.season import write_season
 from node.packets.trailer import CropReport
@@ -33,8 +35,9 @@ def test_a_smoother_view_is_flagged_for_three_days_and_a_blank_for_good(
     report = CropReport.of(Image.fromarray(picture), {}, (64, 64))
     with open_store(tmp_path / "data") as db, transaction(db):
         db.execute("DELETE FROM frames WHERE sequence % ?", (step,))
-        db.execute("UPDATE pictures SET detail = ? WHERE frame_id > 8 * 144", (detail,))
         for (frame,) in db.execute("SELECT id FROM frames ORDER BY id").fetchall():
-            record_readings(db, 1, frame, picture, report)
+            row = Picture(frame, "auto", "", 9, 1, False, True, 0.1, b"")
+            row = row._replace(detail=detail) if frame > 8 * 144 else row
+            record_picture(db, 1, Decoded(row, picture, report))
         flagged = [frame for (frame,) in db.execute("SELECT frame_id FROM readings WHERE flags")]
     assert flagged[0] == 8 * 144 + 1 and days <= len(flagged) * step / 144 <= days + 1

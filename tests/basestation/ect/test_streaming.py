@@ -20,7 +20,7 @@ from basestation.kinds.capacitance.results import read_batches
 from basestation.kinds.capacitance.window import Window
 from basestation.simulation.demo.soil import append_reading, prepare_demo
 from basestation.simulation.local_station import end_program
-from basestation.store.frames import node_id
+from basestation.store.nodes import node_id
 from basestation.support.children import own_program, start_program
 from basestation.support.times import utc
 from tests import examples

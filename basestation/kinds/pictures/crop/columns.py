@@ -1,12 +1,12 @@
 """The columns of the crop tables. The user's labels come after `KEYS`."""
 
+from basestation.kinds.pictures.crop.measurements import DAILY_FIGURES, MEASUREMENTS
+
 KEYS = ("node", "region", "measured_on")
 FRAMES = (
-    *("time_utc", "time_local", "sequence", "cover_percent", "gcc", "exg", "brightness"),
+    *("time_utc", "time_local", "sequence"),
+    *(each.key for each in MEASUREMENTS),
     *("usable", "flags", "picture_error", "model"),
 )
-DAILY = (
-    *("date", "frames", "left_out", "cover_percent", "growth_points_a_day"),
-    *("relative_growth_a_day", "gcc_mean", "gcc_90", "exg", "model"),
-)
+DAILY = ("date", "frames", "left_out", *(each.key for each in DAILY_FIGURES), "model")
 TAKEN = {*KEYS, *FRAMES, *DAILY}

@@ -1,6 +1,7 @@
 """Crop readings of a region, from a reconstruction."""
 
 import dataclasses
+from collections.abc import Mapping
 
 import numpy as np
 from PIL import Image
@@ -10,15 +11,9 @@ from node.crop import Box, Reading
 
 _SHARPENING = 0.5
 _SHARPENING_PIXELS = 1.5
-_LEAST_COLOUR = 1.5  # grey levels between a pixel's channels, on average
 
 
-def is_colourless(picture: np.ndarray, cover: float) -> bool:
-    """As a camera's infrared pictures at night are."""
-    return cover < 0.5 and np.ptp(picture, axis=2).mean() < _LEAST_COLOUR
-
-
-class Estimator:
+class RegionEstimator:
     """`whole` is the node's reading of the same view, which then corrects each region's."""
 
     def __init__(self, picture: np.ndarray, whole: Reading | None) -> None:
@@ -42,3 +37,12 @@ class Estimator:
         left, top, right, bottom = crop.pixel_box(box, self._image.size)
         cover = 100 * float(self._canopy[top:bottom, left:right].mean())
         return dataclasses.replace(plain, cover=cover, gcc=plain.gcc + self._gcc_shift)
+
+
+def estimate_regions(
+    picture: np.ndarray, whole: Reading | None, boxes: Mapping[int, Box]
+) -> dict[int, Reading]:
+    if not boxes:
+        return {}
+    estimator = RegionEstimator(picture, whole)
+    return {region_id: estimator.of(box) for region_id, box in boxes.items()}

@@ -3,7 +3,9 @@
 import dataclasses
 import json
 import math
+from collections.abc import Iterable
 from sqlite3 import Connection
+from typing import NamedTuple
 
 from basestation.kinds.pictures.crop.schema import RECONSTRUCTION
 from basestation.store.database import transaction
@@ -23,6 +25,14 @@ class Region:
     """Only a drawn region has one."""
     pending: bool
     """Whether earlier pictures are still being measured."""
+
+
+class Backlog(NamedTuple):
+    """A drawn region's pictures that are still to be measured."""
+
+    node_id: int
+    before: tuple[float, int]
+    """A capture time and a frame's id."""
 
 
 def list_regions(db: Connection, node_id: int) -> list[Region]:
@@ -91,3 +101,28 @@ def erase_region(db: Connection, node_id: int, name: str) -> bool:
     """Only a drawn one, whose readings can be made again."""
     query = "DELETE FROM regions WHERE node_id = ? AND name = ?"
     return db.execute(query, (node_id, name)).rowcount > 0
+
+
+def newest_backlog(db: Connection) -> Backlog | None:
+    row = db.execute(
+        "SELECT node_id, backlog_before, backlog_frame FROM regions"
+        " WHERE backlog_before NOT NULL ORDER BY backlog_before DESC"
+    ).fetchone()
+    return row and Backlog(row["node_id"], (row["backlog_before"], row["backlog_frame"]))
+
+
+def boxes_in_backlog(
+    db: Connection, backlog: Backlog, back_to: tuple[float, int] | None
+) -> dict[int, Box]:
+    """Of the camera's regions whose own backlog starts in that stretch."""
+    rows = db.execute(
+        "SELECT id, box FROM regions"
+        " WHERE node_id = ? AND (backlog_before, backlog_frame) BETWEEN (?, ?) AND (?, ?)",
+        (backlog.node_id, *(back_to or (0, 0)), *backlog.before),
+    )
+    return {id_: tuple(json.loads(box)) for id_, box in rows}
+
+
+def set_backlog(db: Connection, ids: Iterable[int], before: tuple[float, int] | None) -> None:
+    query = "UPDATE regions SET backlog_before = ?, backlog_frame = ? WHERE id = ?"
+    db.executemany(query, [(*(before or (None, None)), id_) for id_ in ids])

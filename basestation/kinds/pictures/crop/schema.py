@@ -1,21 +1,6 @@
 """The tables of crop readings."""
 
-import enum
-
 ORIGINAL, RECONSTRUCTION = "original", "reconstruction"
-
-
-class Flag(enum.IntFlag):
-    """Why a reading is kept out of the curves."""
-
-    DARK = 1
-    BURNT = 2
-    COLOURLESS = 4
-    BLOCKED = 8
-
-
-def flag_names(flags: int) -> list[str]:
-    return [str(flag.name).lower() for flag in Flag(flags)]
 
 
 TABLES = """

@@ -5,18 +5,20 @@ import datetime
 import functools
 import io
 import itertools
-import json
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from sqlite3 import Connection
 
 from basestation.kinds.pictures.crop import columns, curves
+from basestation.kinds.pictures.crop.flags import flag_names
+from basestation.kinds.pictures.crop.measurements import DAILY_FIGURES, MEASUREMENTS
+from basestation.kinds.pictures.crop.readings import read_curve, with_pictures
 from basestation.kinds.pictures.crop.regions import Region, list_regions
-from basestation.kinds.pictures.crop.schema import ORIGINAL, flag_names
-from basestation.store.frames import nodes_and_kinds
+from basestation.kinds.pictures.crop.schema import ORIGINAL
+from basestation.kinds.pictures.table import models_of
 from basestation.store.labels import SiteLabels
-from node.crop import excess_green
+from basestation.store.nodes import nodes_and_kinds
 from node.protocol.envelope import PICTURE
 
 Rows = Callable[[Connection, Region, datetime.tzinfo], Iterator[str]]
@@ -24,7 +26,6 @@ Rows = Callable[[Connection, Region, datetime.tzinfo], Iterator[str]]
 _ROWS_AT_ONCE = 2000
 _END = csv.excel.lineterminator
 _FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)\s*[-+=@]")
-_DAILY_DECIMALS = (2, 3, 4, 5, 5, 2)
 
 
 def frames_csv(
@@ -54,37 +55,30 @@ def _table(
 
 
 def _frame_rows(db: Connection, region: Region, zone: datetime.tzinfo) -> Iterator[str]:
-    rows = db.execute(
-        """SELECT r.captured, sequence, cover, gcc, brightness, flags, timing, error, model
-        FROM readings r JOIN frames f ON f.id = r.frame_id JOIN pictures p ON p.frame_id = f.id
-        WHERE region_id IN (SELECT value FROM json_each(?)) ORDER BY r.captured, r.frame_id""",
-        (json.dumps(region.ids),),
-    ).fetchall()  # at once, as an open cursor would hold up the journal for a slow download
-    for captured, sequence, cover, gcc, brightness, flags, timing, error, model in rows:
+    curve, pictures = with_pictures(db, region.ids)
+    figures = ",".join(f"{{:.{each.decimals}f}}" for each in MEASUREMENTS)
+    cells = map(figures.format, *(each.of(curve).tolist() for each in MEASUREMENTS))
+    rows = zip(curve["captured"].tolist(), cells, curve["flags"].tolist(), pictures, strict=True)
+    for captured, measured, flags, (sequence, timing, error, model) in rows:
         when = datetime.datetime.fromtimestamp(int(captured), zone)
         yield (
             f"{time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime(captured))},{when.isoformat()},"
-            f"{sequence},{cover:.2f},{gcc:.5f},{excess_green(gcc, brightness):.2f},"
-            f"{brightness:.1f},{_flag_cells(flags, timing == 'guess')},{error:.1f},{_cells(model)}"
+            f"{sequence},{measured},{_flag_cells(flags, timing == 'guess')},"
+            f"{error:.1f},{_cells(model)}"
         )
 
 
 def _daily_rows(db: Connection, region: Region, zone: datetime.tzinfo) -> Iterator[str]:
-    curve = curves.read_curve(db, region.ids)
+    curve = read_curve(db, region.ids)
     by_day = curves.split_days(curve, zone)
     for day in curves.summarise(curve, zone):
-        date, frames, left_out, *figures = vars(day).values()
         cells = ",".join(
-            "" if value is None else f"{value:.{decimals}f}"
-            for value, decimals in zip(figures, _DAILY_DECIMALS, strict=True)
+            "" if (value := getattr(day, each.key)) is None else f"{value:.{each.decimals}f}"
+            for each in DAILY_FIGURES
         )
-        made_by = "" if region.measured_on == ORIGINAL else _models(db, by_day[date]["frame_id"])
-        yield f"{date},{frames},{left_out},{cells},{made_by and _cells(made_by)}"
-
-
-def _models(db: Connection, frame_ids: Iterable[int]) -> str:
-    query = "SELECT DISTINCT model FROM json_each(?) CROSS JOIN pictures ON frame_id = value"
-    return " ".join(model for (model,) in db.execute(query, (json.dumps([*map(int, frame_ids)]),)))
+        frame_ids = by_day[day.date]["frame_id"].tolist()
+        made_by = "" if region.measured_on == ORIGINAL else " ".join(models_of(db, frame_ids))
+        yield f"{day.date},{day.frames},{day.left_out},{cells},{made_by and _cells(made_by)}"
 
 
 @functools.cache

@@ -6,10 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-LEAST_DETAIL = 0.02
-BLOCKED_DETAIL = 0.35
-"""Of the camera's usual detail."""
-
 _SIDE = 64
 _REACH = 24  # pixels of shift that are looked for
 

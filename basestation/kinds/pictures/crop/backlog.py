@@ -1,0 +1,46 @@
+"""Measuring a camera's earlier pictures for a region that has just been drawn."""
+
+import contextlib
+from sqlite3 import Connection, Row
+
+from basestation.kinds.pictures.crop import readings, regions
+from basestation.kinds.pictures.crop.estimate import estimate_regions
+from basestation.kinds.pictures.table import from_png
+from basestation.store.database import transaction
+from node.crop import Reading
+
+_STEP_BYTES, _STEP_PICTURES = 2_000_000, 250
+
+
+def measure_backlog(db: Connection) -> bool:
+    """Measure some old pictures for new regions, newest first. False if there is none."""
+    if (backlog := regions.newest_backlog(db)) is None:
+        return False
+    pictures = _next_pictures(db, backlog)
+    reached = (pictures[-1]["captured"], pictures[-1]["id"]) if pictures else None
+    # Once it has caught up with the camera's other new regions, they share each picture.
+    boxes = regions.boxes_in_backlog(db, backlog, reached)
+    measured = []
+    for row in pictures:
+        whole = Reading(row["cover"], row["gcc"], row["brightness"], burnt=False)
+        known = whole if row["all_shown"] else None
+        measured.append(estimate_regions(from_png(row["png"]), known, boxes))
+    with transaction(db):
+        # A reading that is there already is of a newer picture than the one read here.
+        for row, by_region in zip(pictures, measured, strict=True):
+            readings.add_readings(db, row["id"], by_region, row["flags"])
+        regions.set_backlog(db, boxes, reached)
+    return True
+
+
+def _next_pictures(db: Connection, backlog: regions.Backlog) -> list[Row]:
+    whole_ids = regions.whole_ids(db, backlog.node_id)
+    rows = readings.pictures_before(db, backlog.node_id, whole_ids, *backlog.before)
+    taken, size = [], 0
+    with contextlib.closing(rows):
+        for row in rows:
+            taken.append(row)
+            size += len(row["png"])
+            if size >= _STEP_BYTES or len(taken) == _STEP_PICTURES:
+                break
+    return taken

@@ -1,0 +1,102 @@
+"""The crop measurements. Each is declared here alone: the tables, the API, the page's charts and
+Home Assistant are made from this list.
+"""
+
+import dataclasses
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from node.crop import excess_green
+
+_LEAST_COVER = 0.5  # per cent, under which a relative rate is only noise
+
+
+@dataclasses.dataclass(frozen=True)
+class Daily:
+    """A figure for each local day, from its usable frames."""
+
+    key: str
+    decimals: int
+    summary: Callable[[np.ndarray], float]
+    slope_of: Callable[[float], float | None] | None = None
+    """With this the figure is a rate: the slope of this function of the days' summaries."""
+    chart: tuple[str, str, int] | None = None
+    """Its chart's title, note and decimals."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Measurement:
+    key: str
+    """Its column in the tables, and its field in the API."""
+    decimals: int
+    of: Callable[[np.ndarray], np.ndarray]
+    """Its values, from a `CURVE`."""
+    daily: tuple[Daily, ...] = ()
+    unit: str = ""
+    card: tuple[str, int] | None = None
+    """Its label and decimals on a node's card."""
+    entity: tuple[str, str, int] | None = None
+    """Its key, name and decimals in Home Assistant."""
+
+
+def _quantile(share: float) -> Callable[[np.ndarray], float]:
+    """As np.quantile, which takes ten times as long on a day's few values."""
+    return lambda values: np.interp(
+        share * (len(values) - 1), np.arange(len(values)), np.sort(values)
+    )
+
+
+_median = _quantile(0.5)
+
+MEASUREMENTS = (
+    Measurement(
+        "cover_percent",
+        decimals=2,
+        of=operator.itemgetter("cover"),
+        daily=(
+            Daily("cover_percent", 2, _median, chart=("Canopy cover", "%, daily median", 1)),
+            Daily("growth_points_a_day", 3, _median, float, ("Growth", "points of cover a day", 2)),
+            Daily(
+                "relative_growth_a_day",
+                4,
+                _median,
+                lambda cover: math.log(cover) if cover >= _LEAST_COVER else None,
+            ),
+        ),
+        unit="%",
+        card=("Cover", 1),
+        entity=("cover", "Canopy cover", 1),
+    ),
+    Measurement(
+        "gcc",
+        decimals=5,
+        of=operator.itemgetter("gcc"),
+        daily=(
+            Daily("gcc_mean", 5, np.mean),
+            Daily(
+                "gcc_90", 5, _quantile(0.9), chart=("Greenness", "GCC, daily 90th percentile", 4)
+            ),
+        ),
+        card=("GCC", 3),
+        entity=("gcc", "Greenness (GCC)", 4),
+    ),
+    Measurement(
+        "exg",
+        decimals=2,
+        of=lambda curve: excess_green(curve["gcc"], curve["brightness"]),
+        daily=(Daily("exg", 2, np.mean, chart=("Excess green", "daily mean", 1)),),
+        entity=("exg", "Excess green", 1),
+    ),
+    Measurement("brightness", decimals=1, of=operator.itemgetter("brightness")),
+)
+DAILY_FIGURES = tuple(daily for each in MEASUREMENTS for daily in each.daily)
+
+
+def with_fields(declared: tuple[Daily | Measurement, ...], hint: object) -> Any:
+    """A base for a dataclass, so that the API's description names each field."""
+    fields = [(each.key, hint) for each in declared]
+    return dataclasses.make_dataclass("Figures", fields, frozen=True, kw_only=True)

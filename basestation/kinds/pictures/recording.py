@@ -1,0 +1,39 @@
+"""Storing a decoded picture with its crop readings."""
+
+import functools
+from sqlite3 import Connection
+from typing import NamedTuple
+
+import numpy as np
+
+from basestation.kinds.pictures.crop import readings, regions
+from basestation.kinds.pictures.crop.estimate import RegionEstimator, estimate_regions
+from basestation.kinds.pictures.crop.flags import picture_flags
+from basestation.kinds.pictures.crop.schema import ORIGINAL, RECONSTRUCTION
+from basestation.kinds.pictures.table import Picture, save_picture
+from basestation.store.frames import capture_time_of
+from node.crop import WHOLE
+from node.packets.trailer import CropReport
+
+
+class Decoded(NamedTuple):
+    row: Picture
+    pixels: np.ndarray
+    report: CropReport | None
+
+
+def record_picture(db: Connection, node_id: int, decoded: Decoded) -> None:
+    """The caller holds the transaction, so a region drawn meanwhile misses no picture."""
+    row, pixels, report = decoded
+    whole = report.frame if report else RegionEstimator(pixels, None).of(WHOLE)
+    whole_id = regions.region_id(db, node_id, ORIGINAL if report else RECONSTRUCTION)
+    by_region = {whole_id: whole}
+    if report:
+        for place, reading in report.regions.items():
+            by_region[regions.region_id(db, node_id, ORIGINAL, report.roster, place)] = reading
+    boxes = regions.drawn_boxes(db, node_id)
+    by_region |= estimate_regions(pixels, whole if row.all_shown else None, boxes)
+    earlier = functools.partial(readings.details_before, db, whole_id)
+    flags = picture_flags(pixels, whole, row.detail, capture_time_of(db, row.frame_id), earlier)
+    save_picture(db, row)
+    readings.replace_readings(db, row.frame_id, by_region, flags)

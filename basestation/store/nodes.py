@@ -1,0 +1,62 @@
+"""The station and the nodes that it has heard."""
+
+from collections.abc import Sequence
+from sqlite3 import Connection, Row
+
+from node.errors import SparsefieldError
+from node.protocol.heartbeat import Heartbeat
+
+
+def station_id(db: Connection) -> str:
+    return db.execute("SELECT id FROM station").fetchone()[0]
+
+
+def find_node(db: Connection, name: str) -> int | None:
+    row = db.execute("SELECT id FROM nodes WHERE name = ?", (name,)).fetchone()
+    return row["id"] if row else None
+
+
+def node_id(db: Connection, name: str) -> int:
+    if (found := find_node(db, name)) is None:
+        raise SparsefieldError(f"this station has not heard from a node named {name!r}")
+    return found
+
+
+def node_name(db: Connection, node_id: int) -> str:
+    return db.execute("SELECT name FROM nodes WHERE id = ?", (node_id,)).fetchone()[0]
+
+
+def node_count(db: Connection) -> int:
+    return db.execute("SELECT count(*) FROM nodes").fetchone()[0]
+
+
+def frames_ever_stored(db: Connection) -> int:
+    return db.execute("SELECT ifnull(sum(frames), 0) FROM nodes").fetchone()[0]
+
+
+def nodes_and_kinds(db: Connection, names: Sequence[str] | None = None) -> list[Row]:
+    """`id`, `name` and `kind`, for each kind of frame that these nodes, or all, have sent."""
+    wanted = {node_id(db, name) for name in names or ()}
+    rows = db.execute(
+        "SELECT id, name, kind FROM nodes JOIN memories ON node_id = id ORDER BY 2, 3"
+    )
+    return [row for row in rows if not wanted or row["id"] in wanted]
+
+
+def kinds_of(db: Connection, node_id: int) -> list[int]:
+    query = "SELECT kind FROM memories WHERE node_id = ?"
+    return [kind for (kind,) in db.execute(query, (node_id,))]
+
+
+def add_node(db: Connection, name: str, heard: float) -> int:
+    query = "INSERT INTO nodes (name, last_seen) VALUES (?, ?)"
+    return int(db.execute(query, (name, heard)).lastrowid or 0)
+
+
+def mark_heard(db: Connection, node_id: int, when: float) -> None:
+    db.execute("UPDATE nodes SET last_seen = ? WHERE id = ?", (when, node_id))
+
+
+def save_heartbeat(db: Connection, node_id: int, heartbeat: Heartbeat) -> None:
+    text = heartbeat.to_bytes().decode()
+    db.execute("UPDATE nodes SET heartbeat = ? WHERE id = ?", (text, node_id))

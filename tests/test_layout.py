@@ -1,0 +1,41 @@
+"""What docs/architecture.md promises and import-linter cannot see."""
+
+import ast
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+SHARED_TABLES = (
+    "station|nodes|streams|frames|payloads|memories|traffic|rosters|alerts|notices|rejects"
+)
+
+
+def statements(path):
+    """The text of each SQL statement, or piece of one, in a source file."""
+    texts = (
+        each.value for each in ast.walk(ast.parse(path.read_text())) if type(each) is ast.Constant
+    )
+    return [
+        text for text in texts if re.search(r"\b(SELECT|INSERT|UPDATE|DELETE|REPLACE) ", str(text))
+    ]
+
+
+def test_only_the_store_and_the_kinds_hold_sql_and_only_the_store_writes_shared_tables():
+    found = {
+        str(path.relative_to(ROOT / "basestation")): " ".join(statements(path))
+        for path in (ROOT / "basestation").rglob("*.py")
+    }
+    outside = {name: sql for name, sql in found.items() if sql and not name.startswith("store/")}
+    # The reader's SQL is of a card's own index.
+    assert {name for name in outside if not name.startswith("kinds/")} == {
+        "admin/importing/reader.py"
+    }
+    writing = re.compile(rf"(INTO|UPDATE|DELETE FROM) ({SHARED_TABLES})\b")
+    assert [name for name, sql in outside.items() if writing.search(sql)] == []
+
+
+def test_importing_a_package_loads_no_numerical_library():
+    code = "import sys, node, basestation; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
