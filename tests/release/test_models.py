@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 
+from basestation.pictures import Decoder
 from tests import examples
 from tests.release.old_site import PICTURES, quality, write_photos
 from tests.release.reports import TOLERANCE_DB
@@ -12,9 +13,9 @@ from tests.release.reports import TOLERANCE_DB
 def test_a_picture_model_decodes_and_is_trained_on(release, today, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     photos = write_photos(tmp_path / "photos", PICTURES[:8])
-    # One step of the generator makes it a model of its own.
-    release.run("sparsefield-export", "train", photos, "--out", "model", "--minutes", 1e-6, 0, 0)
+    release.run("sparsefield-export", "train", photos, "--out", "model", "--minutes", 0)
     version = json.loads((tmp_path / "model/model.json").read_text())["version"]
+    assert Decoder(tmp_path / "model").model_version == version
 
     for name, sensing, method in (
         ("shaped", "--bytes=222", "auto"),

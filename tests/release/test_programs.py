@@ -132,7 +132,7 @@ def test_the_settings_here_have_every_key_of_the_manuals_tables(manual):
 def test_every_settings_key_and_example_loads(today, manual, desk):
     def private(text):
         (file := desk / "settings.toml").touch(0o600)
-        file.write_text(text, encoding="utf-8")
+        file.write_text(text.replace("PORT", str(station.mqtt_port)), encoding="utf-8")
         return file
 
     def load_for_station(text):
