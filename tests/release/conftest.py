@@ -1,4 +1,7 @@
-"""Each test here runs once for each release, beside today's code."""
+"""Each test here runs once for each release, beside today's code. A new release is one more line.
+
+Today's side uses only what the manual documents, so the code behind that can move freely.
+"""
 
 import shutil
 import subprocess
