@@ -20,6 +20,8 @@ class Capture:
     """How many seconds ago it was captured."""
     moment: Moment | None = None
     """In place of `age`."""
+    fingerprint: bytes | None = None
+    """As in the envelope."""
 
 
 class Context(Protocol):

@@ -9,7 +9,8 @@ import numpy as np
 
 from node.encoder import Encoder
 from node.mqtt.link import BrokerSettings, Link
-from node.protocol.envelope import PICTURE, Envelope, read_confirmation
+from node.protocol.answers import read_answer
+from node.protocol.envelope import PICTURE, Envelope
 from node.settings import Sensing
 from tests.processes import wait_for
 
@@ -62,4 +63,4 @@ class Sender(Peer):
     def deliver(self, *envelopes):
         for envelope in envelopes:
             self.send(envelope)
-            assert read_confirmation(self.next().payload) == [envelope.receipt]
+            assert read_answer(self.next().payload).receipts == [envelope.receipt]

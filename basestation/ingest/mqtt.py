@@ -11,7 +11,8 @@ from basestation.ingest.inbox import Inbox
 from node.errors import PacketError
 from node.mqtt.link import BrokerSettings, Link
 from node.protocol import topics
-from node.protocol.envelope import Envelope, write_confirmation
+from node.protocol.answers import Confirmation
+from node.protocol.envelope import Envelope
 from node.protocol.heartbeat import Heartbeat
 
 
@@ -52,7 +53,7 @@ class MqttIntake:
                 receipts[arrival.node].append(arrival.content.receipt)
         for node in receipts:
             topic = topics.of_node(self._prefix, node, topics.CONFIRM)
-            self.link.client.publish(topic, write_confirmation(receipts[node]))
+            self.link.client.publish(topic, Confirmation(receipts[node]).to_bytes())
 
 
 def offer(inbox: Inbox, link: Link, arrival: Arrival) -> None:

@@ -16,6 +16,8 @@ class Heartbeat:
     """Every field may be left out."""
 
     version: str | None = None
+    protocol: int | None = None
+    """From 2 on, it asks for a greeting."""
     sequence: int | None = None
     spool_frames: int | None = None
     spool_bytes: int | None = None

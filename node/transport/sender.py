@@ -13,7 +13,7 @@ from paho.mqtt.client import MQTTMessage
 from node.errors import PacketError, SparsefieldError
 from node.mqtt.link import BrokerSettings, Link
 from node.protocol import topics
-from node.protocol.envelope import read_confirmation
+from node.protocol.answers import Confirmation, read_answer
 from node.protocol.heartbeat import Heartbeat
 from node.settings import Sensing
 from node.support.service import SparingLog
@@ -107,11 +107,13 @@ class MqttSender:
                 self._quiet_since = time.monotonic()
                 continue
             try:
-                receipts = read_confirmation(bytes(message.payload))
+                answer = read_answer(bytes(message.payload))
             except PacketError as error:
                 self._sparing.warn("bad", f"ignored a message on {message.topic}: {error}")
                 continue
-            for epoch, sequence, label in receipts:
+            for epoch, sequence, label in (
+                answer.receipts if isinstance(answer, Confirmation) else ()
+            ):
                 if epoch == self._spool.epoch:
                     self._flights.confirmed(sequence, label, time.monotonic())
                     confirmed.append(sequence)

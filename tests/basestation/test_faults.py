@@ -9,7 +9,7 @@ import pytest
 
 from basestation.pictures.model import SHIPPED
 from basestation.simulation.soak.rig import rig
-from node.protocol.envelope import read_confirmation
+from node.protocol.answers import read_answer
 from tests.processes import Station, wait_for
 from tests.wire import Sender, envelope_of
 
@@ -58,7 +58,7 @@ def test_a_disk_that_takes_no_more_stops_confirmations_until_it_does(tmp_path):
         assert b"Nothing is confirmed" in station.get("/healthz")[1]
         assert node.next(1.5) is None and station.count("frames") == 1
         process.rlimit(resource.RLIMIT_FSIZE, (unlimited, unlimited))
-        assert read_confirmation(node.next().payload) == [envelope_of(1).receipt]
+        assert read_answer(node.next().payload).receipts == [envelope_of(1).receipt]
         station.wait_until_ready()
         assert station.count("frames") == 2
 

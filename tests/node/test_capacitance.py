@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from node.capacitance.rows import RowParser
-from node.capacitance.source import CapacitanceSettings, capture
+from node.capacitance.source import InputSettings, capture
 from node.errors import PacketError, SparsefieldError
 from node.protocol.batch import MAX_BYTES, Batch, max_rows
 from node.protocol.pairs import upper_order, usual_counts
@@ -38,7 +38,7 @@ class Notes:
         self.faults.append(reason)
 
     def batches(self, path, **settings):
-        for captured in capture(CapacitanceSettings(Path(path), **settings), self):
+        for captured in capture(InputSettings(Path(path), **settings), self):
             self.notes.update(captured.remember)
             yield Batch.from_bytes(captured.packets[0])
 

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from node.errors import PacketError
-from node.protocol.envelope import Envelope, Receipt, read_confirmation, write_confirmation
+from node.protocol.answers import Confirmation, read_answer
+from node.protocol.envelope import Envelope, Receipt
 from node.protocol.heartbeat import Heartbeat
 from tests.examples import blocks
 
@@ -21,13 +22,15 @@ envelopes = st.builds(
     confirm=st.booleans(),
     back=st.integers(0, 1000),
     part=st.integers(0, 65535),
+    fingerprint=st.none() | st.binary(min_size=8, max_size=8).filter(any),
+    lineage=st.just(0) | st.integers(0, 2**32 - 1),
 )
 
 
 @given(envelopes)
 def test_an_envelope_comes_back_as_it_went(envelope):
     assert Envelope.from_bytes(envelope.to_bytes()) == envelope
-    assert read_confirmation(write_confirmation([envelope.receipt])) == [envelope.receipt]
+    assert read_answer(Confirmation([envelope.receipt]).to_bytes()).receipts == [envelope.receipt]
 
 
 @given(envelopes, st.data())
@@ -62,7 +65,7 @@ def test_the_manuals_examples_are_right():
     assert Envelope.from_bytes(frame) == Envelope(
         1, 0x0123456789ABCDEF, 5, packets, 1_800_000_000.0, 2.5, synced=True, back=1
     )
-    assert read_confirmation(confirmation) == [Receipt(0x0123456789ABCDEF, 5)]
+    assert read_answer(confirmation).receipts == [Receipt(0x0123456789ABCDEF, 5)]
 
 
 def test_a_heartbeat_may_lack_fields_and_have_new_ones():

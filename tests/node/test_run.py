@@ -11,7 +11,8 @@ import pytest
 from basestation.simulation.local_station import end_program
 from basestation.simulation.soak.rig import Mosquitto
 from basestation.support.children import free_ports
-from node.protocol.envelope import Envelope, Receipt, write_confirmation
+from node.protocol.answers import Confirmation
+from node.protocol.envelope import Envelope, Receipt
 from node.protocol.heartbeat import Heartbeat
 from tests.processes import run_node, start_node, write_pictures
 from tests.wire import Peer
@@ -46,12 +47,12 @@ def test_a_frame_is_sent_until_it_is_confirmed(broker, start, tmp_path):
         node = start("--camera", write_pictures(tmp_path / "in", 1), "--once")
         first = next_frame(station)
         station.publish(CONFIRM, b"rubbish")
-        station.publish(CONFIRM, write_confirmation([Receipt(first.epoch + 1, 0)]))
+        station.publish(CONFIRM, Confirmation([Receipt(first.epoch + 1, 0)]).to_bytes())
         again = next_frame(station)
         assert (again.epoch, again.sequence, again.packets) == (first.epoch, 0, first.packets)
         assert again.age > first.age and again.clock == first.clock
         assert node.poll() is None
-        station.publish(CONFIRM, write_confirmation([first.receipt]))
+        station.publish(CONFIRM, Confirmation([first.receipt]).to_bytes())
         assert node.wait(30) == 0
 
 

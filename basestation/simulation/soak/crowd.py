@@ -9,7 +9,8 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from node.errors import SparsefieldError
 from node.protocol import topics
-from node.protocol.envelope import Receipt, read_confirmation
+from node.protocol.answers import Confirmation, read_answer
+from node.protocol.envelope import Receipt
 
 
 class Crowd:
@@ -56,13 +57,15 @@ class Crowd:
         def count(*_: object) -> None:
             self._subscribed += 1
 
+        def note(_client: object, _data: object, message: mqtt.MQTTMessage) -> None:
+            if isinstance(answer := read_answer(bytes(message.payload)), Confirmation):
+                self.confirmed[name].update(answer.receipts)
+
         wanted = topics.of_node(topics.DEFAULT_PREFIX, name, topics.CONFIRM)
         client = self._clients[name] = mqtt.Client(CallbackAPIVersion.VERSION2, name)
         client.on_connect = subscribe
         client.on_subscribe = count
-        client.on_message = lambda _client, _data, message: self.confirmed[name].update(
-            read_confirmation(bytes(message.payload))
-        )
+        client.on_message = note
         client.connect("127.0.0.1", port, keepalive=3600)
         connection = client.socket()
         assert isinstance(connection, socket.socket)
