@@ -85,7 +85,14 @@ class Capturing(threading.Thread):
             pass
         while True:
             try:
-                self._spool.add(self._config.source.code, capture.packets, moment, capture.remember)
+                self._spool.add(
+                    self._config.source.code,
+                    capture.packets,
+                    moment,
+                    capture.remember,
+                    capture.fingerprint,
+                    capture.picture,
+                )
                 break
             except SpoolError as error:
                 self._last_failure = str(error), time.monotonic()

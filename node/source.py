@@ -22,6 +22,8 @@ class Capture:
     """In place of `age`."""
     fingerprint: bytes | None = None
     """As in the envelope."""
+    picture: bytes | None = None
+    """A `KeptPicture`, if the frame may go as a change frame in place of `packets`."""
 
 
 class Context(Protocol):

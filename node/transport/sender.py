@@ -132,7 +132,10 @@ class MqttSender:
         for sequence in self._flights.to_send(oldest, self._spool.newest(), now):
             if envelope := self._spool.envelope(sequence, confirm=True):
                 label = self._flights.sent(sequence, now)
-                self._publish(topics.FRAME, dataclasses.replace(envelope, part=label).to_bytes())
+                self._publish(
+                    topics.FRAME,
+                    dataclasses.replace(envelope, part=label, fingerprint=None).to_bytes(),
+                )
 
     def _hand_to_broker(self) -> None:
         # paho itself resends these after a reconnection.
@@ -143,7 +146,9 @@ class MqttSender:
         self._spool.remove(done)
         for sequence in self._spool.oldest(WINDOW):
             if sequence not in self._handed and (envelope := self._spool.envelope(sequence, False)):
-                self._handed[sequence] = self._publish(topics.FRAME, envelope.to_bytes(), qos=1)
+                # With no way back, the station may be one that takes only the first version.
+                plain = dataclasses.replace(envelope, fingerprint=None)
+                self._handed[sequence] = self._publish(topics.FRAME, plain.to_bytes(), qos=1)
 
     def _broker_took(self, _client: Any, _data: Any, mid: int, *_more: Any) -> None:
         self._taken.append(mid)

@@ -23,22 +23,28 @@ from node.support.service import SparingLog
 
 log = logging.getLogger(__name__)
 
-FORMAT = 1
 MIN_BYTES = 50_000
 _DISK_RESERVE_BYTES = 2_000_000
-_SCHEMA = f"""
-BEGIN;
+_MIGRATIONS = (
+    """
 CREATE TABLE frames (
     sequence INTEGER PRIMARY KEY, rank INTEGER NOT NULL, kind INTEGER NOT NULL,
     clock REAL NOT NULL, synced INTEGER NOT NULL, boot TEXT NOT NULL, uptime REAL NOT NULL,
     packets BLOB NOT NULL);
 CREATE INDEX frames_by_rank ON frames (rank);
 CREATE TABLE counters (epoch INTEGER, sequence INTEGER, thinned INTEGER, failures INTEGER);
-INSERT INTO counters VALUES ({{epoch}}, 0, 0, 0);
+INSERT INTO counters VALUES ({epoch}, 0, 0, 0);
 CREATE TABLE notes (key BLOB PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
+""",
+    """
+ALTER TABLE frames ADD fingerprint BLOB;
+CREATE TABLE pictures (
+    sequence INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE,
+    rank INTEGER NOT NULL, picture BLOB NOT NULL);
+CREATE INDEX pictures_by_rank ON pictures (rank);
+""",
+)
+FORMAT = len(_MIGRATIONS)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -67,14 +73,16 @@ class Spool:
             # An exclusive lock needs no shared-memory file, so a full disk can still be read.
             for pragma in ("locking_mode=EXCLUSIVE", "journal_mode=WAL", "synchronous=FULL"):
                 self._db.execute(f"PRAGMA {pragma}")
+            self._db.execute("PRAGMA foreign_keys=ON")
             self._db.execute("PRAGMA wal_autocheckpoint=64")
             self._db.execute("PRAGMA journal_size_limit=300000")
         found = self._number("PRAGMA user_version")
-        if found == 0:
-            with self._guard():
-                self._db.executescript(_SCHEMA.format(epoch=secrets.randbits(63)))
-        elif found != FORMAT:
+        if not 0 <= found <= FORMAT:
             raise SparsefieldError(f"{self.path} is of format {found}; this is format {FORMAT}")
+        for version, script in enumerate(_MIGRATIONS[found:], found + 1):
+            steps = script.format(epoch=secrets.randbits(63))
+            with self._guard(), self._db:
+                self._db.executescript(f"BEGIN; {steps} PRAGMA user_version = {version};")
         self.epoch = self.counters().epoch
 
     def close(self) -> None:
@@ -82,18 +90,30 @@ class Spool:
             self._db.close()
 
     def add(
-        self, kind: int, packets: list[bytes], moment: Moment, notes: Mapping[str, bytes]
+        self,
+        kind: int,
+        packets: list[bytes],
+        moment: Moment,
+        notes: Mapping[str, bytes],
+        fingerprint: bytes | None = None,
+        picture: bytes | None = None,
     ) -> None:
-        """Keep a frame and the notes that go with it, both or neither."""
+        """Keep a frame and all that goes with it, or none of it.
+
+        From `picture` the frame can be measured again when it is sent.
+        """
         body = join_packets(packets)
         if len(body) + OVERHEAD_BYTES > MAX_MESSAGE_BYTES:
             raise SparsefieldError(f"a frame of {len(body)} bytes is past the limit of 1 MiB")
         with self._guard(), self._db:
             sequence = self.counters().sequence
             self._db.execute(
-                "INSERT INTO frames VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                (sequence, _rank(sequence), kind, *dataclasses.astuple(moment), body),
+                "INSERT INTO frames VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (sequence, _rank(sequence), kind, *dataclasses.astuple(moment), body, fingerprint),
             )
+            if picture:
+                row = (sequence, _rank(sequence), picture)
+                self._db.execute("INSERT INTO pictures VALUES (?, ?, ?)", row)
             self._db.execute("UPDATE counters SET sequence = sequence + 1")
             self._db.executemany(
                 "REPLACE INTO notes VALUES (?, ?)", [(_key(key), notes[key]) for key in notes]
@@ -103,10 +123,12 @@ class Spool:
         """Drop frames until the spool is within its size.
 
         Every second frame goes, oldest first, then every second of the rest, and so on. The
-        newest quarter is spared.
+        newest quarter is spared. Before any frame goes, the pictures do, in the same order.
         """
         with self._guard(), self._db:
             limit = self._limit()
+            while self.used_bytes() > limit and self._drop_picture():
+                pass
             if self.used_bytes() <= limit or len(self) < 2:
                 return
             spared = self._number(
@@ -137,18 +159,37 @@ class Spool:
         """The frame as it is to be sent now, unless it has been thinned out."""
         with self._guard():
             row = self._db.execute(
-                "SELECT kind, clock, synced, boot, uptime, packets,"
+                "SELECT kind, clock, synced, boot, uptime, packets, fingerprint,"
                 " (SELECT ?1 - max(sequence) FROM frames WHERE sequence < ?1)"
                 " FROM frames WHERE sequence = ?1",
                 (sequence,),
             ).fetchone()
         if row is None:
             return None
-        kind, *when, body, back = row
+        kind, *when, body, fingerprint, back = row
         moment = Moment(*when)
         times = (moment.clock, moment.age(), bool(moment.synced))
         back = back if confirm and back else 0
-        return Envelope(kind, self.epoch, sequence, split_packets(body), *times, confirm, back)
+        return Envelope(
+            kind,
+            self.epoch,
+            sequence,
+            split_packets(body),
+            *times,
+            confirm,
+            back,
+            fingerprint=fingerprint,
+        )
+
+    def picture(self, sequence: int) -> bytes | None:
+        with self._guard():
+            query = "SELECT picture FROM pictures WHERE sequence = ?"
+            row = self._db.execute(query, (sequence,)).fetchone()
+        return row[0] if row else None
+
+    def first_with_picture(self) -> int | None:
+        with self._guard():
+            return self._db.execute("SELECT min(sequence) FROM pictures").fetchone()[0]
 
     def recall(self, key: str) -> bytes | None:
         with self._guard():
@@ -178,6 +219,12 @@ class Spool:
         held = self._number("PRAGMA page_count") * self._number("PRAGMA page_size")
         room = max(0, shutil.disk_usage(self.path).free - _DISK_RESERVE_BYTES)
         return min(self._max_bytes, max(MIN_BYTES, int(0.95 * held) + room))
+
+    def _drop_picture(self) -> int:
+        return self._db.execute(
+            "DELETE FROM pictures WHERE sequence ="
+            " (SELECT sequence FROM pictures ORDER BY rank, sequence LIMIT 1)"
+        ).rowcount
 
     def _drop_one(self, spared: int) -> int:
         return self._db.execute(
