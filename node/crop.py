@@ -38,6 +38,7 @@ class Reading:
     brightness: float
     """(R + G + B) / 3 of its channel means."""
     burnt: bool
+    """Whether over 35% of its pixels have a channel at 250 or more."""
 
     @property
     def dark(self) -> bool:
@@ -59,7 +60,7 @@ def canopy_margin(pixels: np.ndarray) -> np.ndarray:
 
 
 def measure(image: Image.Image, box: Box = WHOLE) -> Reading:
-    """`image` is RGB."""
+    """The reading of the part `box` of `image`, which is RGB."""
     sums, canopy, burnt, count = np.zeros(3), 0, 0, 0
     for strip in _strips(image, box):
         channels = b"".join(strip.tobytes("raw", channel) for channel in "RGB")

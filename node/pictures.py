@@ -38,12 +38,12 @@ def list_pictures(paths: Iterable[Path]) -> list[Path]:
 
 
 def load_picture(path: Path, size: tuple[int, int] = (64, 64)) -> np.ndarray:
-    """The picture fitted to `size` (width, height), as uint8 [height, width, 3]."""
+    """The picture at `path`, fitted to `size` (width, height), as uint8 [height, width, 3]."""
     return fit_picture(open_picture(path, at_least=_OVERSAMPLING * max(size)), size)
 
 
 def fit_picture(image: Image.Image, size: tuple[int, int]) -> np.ndarray:
-    """Centre crop and Lanczos resize."""
+    """The centre of `image` at `size` (width, height), by Lanczos resampling."""
     shape = size[0] / size[1]
     width, height = min(image.width, image.height * shape), min(image.height, image.width / shape)
     left, top = (image.width - width) / 2, (image.height - height) / 2
@@ -52,6 +52,7 @@ def fit_picture(image: Image.Image, size: tuple[int, int]) -> np.ndarray:
 
 
 def open_picture(source: Path, at_least: int | None = None) -> Image.Image:
+    """The file `source`. With `at_least`, it may be reduced, to sides no shorter than that."""
     return decode_picture(read_file(source), source, at_least)
 
 

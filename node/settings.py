@@ -18,12 +18,19 @@ class Sensing:
     """`ratio` picks the dense Φ and `bytes` the shaped one. With neither, `bytes` is 666."""
 
     ratio: float | None = None
+    """One measurement for so many of the picture's values."""
     bytes: int | None = None
+    """The most that a frame takes, headers included."""
     size: tuple[int, int] = (64, 64)
+    """Width and height of the picture that is sent."""
     packet: int = 222
+    """The most bytes in a packet."""
     stills: bool = False
+    """Whether the pictures are unrelated to each other."""
     expect_loss: float = 0.0
+    """The share of packets that the link loses. It adds redundancy."""
     seed: int = 0
+    """Of the dense Φ."""
 
     def __post_init__(self) -> None:
         # NumPy's integers, and a list for the size, are natural things to pass.

@@ -20,6 +20,7 @@ from node.pictures import fit_picture
 from node.protocol.card import FOLDER, Entry, Setup
 from node.settings import Sensing
 from node.source import Capture, Context
+from node.ways import way_for
 
 log = logging.getLogger(__name__)
 
@@ -68,8 +69,7 @@ def _shots(settings: CameraSettings, context: Context) -> Iterator[Shot]:
 
 def _tell_of_cut(size: tuple[int, int], sensing: Sensing) -> bool:
     whole = in_own_shape(size, sensing.size)
-    # Dense frames do best on whole tiles, whatever that cuts off.
-    can_mend = sensing.ratio is None and whole != sensing.size and size_is_allowed(whole)
+    can_mend = way_for(sensing).any_shape and whole != sensing.size and size_is_allowed(whole)
     if can_mend:
         log.warning(
             "size %dx%d cuts the edges off a picture of %dx%d; --size %dx%d shows all of it",

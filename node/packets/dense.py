@@ -56,8 +56,8 @@ def place(header: Header, plan: DensePlan) -> tuple[int, range]:
     return tile, range(part * plan.rows // parts, (part + 1) * plan.rows // parts)
 
 
-def check_payload(header: Header, plan: DensePlan, payload: np.ndarray) -> None:
-    if not 0 <= len(payload) - len(place(header, plan)[1]) * plan.bits < 8:
+def check_payload(header: Header, plan: DensePlan, payload_bits: int) -> None:
+    if not 0 <= payload_bits - len(place(header, plan)[1]) * plan.bits < 8:
         raise PacketError("its length does not match its header")
 
 

@@ -44,7 +44,7 @@ class Header:
 
     @classmethod
     def read(cls, reader: BitReader) -> "Header":
-        reader.read(3)  # `unseal` has checked the version
+        reader.read(3)  # The format has led here.
         shaped = bool(reader.read(1))
         profile = reader.read(3)
         size = (reader.read(10), reader.read(10)) if profile == _OTHER_SIZE else _SIZES[profile]
@@ -72,11 +72,6 @@ def with_check_byte(body: bytes) -> bytes:
 
 def unseal(data: bytes) -> bytes:
     """The packet without its check byte."""
-    if not 1 < len(data) <= limits.MAX_PACKET_BYTES:
-        limit = limits.MAX_PACKET_BYTES
-        raise PacketError(f"it has {len(data)} bytes, and a packet has 2 to {limit}")
-    if data[0] >> 5 not in (VERSION, WITH_TRAILER):
-        raise PacketError(f"it is damaged or of format {data[0] >> 5}; formats 1 and 2 are known")
     if data[-1:] != _check_byte(data[:-1]):
         raise PacketError("it is damaged or cut short: its check byte does not match")
     return data[:-1]

@@ -29,9 +29,11 @@ class CropReport:
     """A picture's readings, or those of them that a packet carries."""
 
     frame: Reading
+    """Of the whole picture."""
     regions: dict[int, Reading] = dataclasses.field(default_factory=dict)
     """By place in the roster."""
     roster: int = 0
+    """What stands for the regions' names."""
     all_shown: bool = False
     """Whether the picture that is sent shows all that was measured, with no side cut off."""
 
@@ -76,8 +78,8 @@ class Share(NamedTuple):
         return [(first + step) % self.regions for step in range(self.each)]
 
 
-def attach(packet: bytes, header: Header, report: CropReport, share: Share) -> bytes:
-    writer = BitWriter()
+def attach(packet: bytes, report: CropReport, share: Share) -> bytes:
+    header, writer = Header.read(BitReader(packet)), BitWriter()
     for reading in [report.frame, *(report.regions[place] for place in share.places(header))]:
         for name, bits, highest in _FIELDS:
             writer.write(round(getattr(reading, name) / highest * ((1 << bits) - 1)), bits)

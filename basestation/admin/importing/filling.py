@@ -95,7 +95,7 @@ class Filling:
         arrival = Arrival(self._node, envelope, self._now, 0, lambda _: None, over_link=False)
         if not self._recorder.record(arrival, tally):
             raise SparsefieldError(f"{self._node} cannot be added: limits.nodes is reached")
-        self._gains_from_order = self._gains_from_order or parse(packets[0]).header.shaped
+        self._gains_from_order |= parse(packets[0]).way.builds_on_earlier
         row = find_frame(self._db, self._node, frame, packets)
         if not (row and tally.outcomes["stored"]):
             self.counts["completed" if tally.outcomes["merged"] else "known"] += 1
