@@ -7,12 +7,16 @@ from the linear model. The paper prints no coordinates, so the frames are ours: 
 Run: python -m benchmarks.ect_paper
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from basestation.ect.api import image_error
 from basestation.ect.basis import rsopnmf
 from basestation.ect.forward import calibration_readings, sensitivity_matrix
-from basestation.ect.methods import landweber, rsopnmfdr
+from basestation.ect.methods.base import Setup
+from basestation.ect.methods.classical import Landweber
+from basestation.ect.methods.published import Published
 from basestation.ect.rsopnmfdr import Weights
 from basestation.ect.sensor import PRESETS, pixel_centres
 from basestation.ect.simulation import general_basis, simulate, to_grid
@@ -41,6 +45,11 @@ PUBLISHED = (
 PUBLISHED_7 = ((0.03, "6.43 3.31 7.06"), (0.08, "7.58 3.34 7.61"), (0.15, "9.36 4.22 9.64"))
 
 
+@dataclass(frozen=True)
+class Perturbed(Setup):
+    sensitivity: np.ndarray = None
+
+
 def rod_frames():
     x, y = pixel_centres(256)
     rods = [[np.hypot(x - a, y - b) < 0.25 for a, b in centres] for centres in ROD_CENTRES]
@@ -61,7 +70,8 @@ def errors(fills, basis, level=0.0, spread=0.0, weights=None, readings=None):
         noise = random.standard_normal(clean.shape)
         noisy = clean + noise * level * np.linalg.norm(clean) / np.linalg.norm(noise)
         perturbed = sensitivity + random.normal(0, spread, sensitivity.shape)
-        results.append(_error(fills, rsopnmfdr(perturbed, SENSOR.inside, basis, weights)(noisy)))
+        setup = Perturbed(SENSOR, own_basis=basis, weights=weights, sensitivity=perturbed)
+        results.append(_error(fills, Published(setup).invert(noisy)))
     return np.mean(results, axis=0)
 
 
@@ -78,7 +88,7 @@ def main():
     fills = to_grid(fine, 32).reshape(4, -1)
     basis, sensitivity = rsopnmf(fills, rank=4), sensitivity_matrix(SENSOR)
     print_row("Table", "noise", "σ₂", "paper", "here")
-    plain = _error(fills, landweber(sensitivity)(fills @ sensitivity.T))
+    plain = _error(fills, Landweber(Setup(SENSOR)).invert(fills @ sensitivity.T))
     print_row("2, Landweber", "0%", "0", "12.62 15.09 18.84 14.61", _listed(plain))
     for table, level, spread, paper in PUBLISHED:
         ours = _listed(errors(fills, basis, level, spread))

@@ -10,18 +10,46 @@ from pathlib import Path
 import numpy as np
 
 from basestation.ect import scenes
+from basestation.ect.methods import METHODS
+from basestation.ect.methods.auto import Auto
+from basestation.ect.methods.base import Setup
 from basestation.ect.sensor import PRESETS
 from basestation.ect.simulation import scene_pictures, simulate
-from basestation.ect.solver import METHODS, Solver
+from basestation.ect.solver import Solver
 from basestation.ect.tables import read_calibration, read_readings
 from benchmarks.ect_scenes import UNLIKE, error_of, faint_rod, print_row
 
 MOTIONS = ("rods", "discs", "stratified", "annular", "bubbles")
+
+
+class WithoutFaults(Auto):
+    def solve(self, frames):
+        return super().solve(frames._replace(faulty=np.zeros_like(frames.faulty)))
+
+
+class WithoutCleaning(Auto):
+    def clean(self, readings, lost):
+        return self.prior.fill(np.where(lost, 0, readings), lost), lost
+
+
+class WithoutNetwork(Auto):
+    def __init__(self, setup):
+        class Untrained(Setup):
+            model, prior, basis = None, setup.prior, setup.basis
+
+        super().__init__(Untrained(setup.sensor))
+
+
+class WithoutCorrection(Auto):
+    def correct(self, fill, unexplained):
+        return fill
+
+
 STEPS = {
-    "auto without step 1, faults": {"faults"},
-    "auto without step 2, cleaning": {"cleaning"},
-    "auto without step 3, the network": {"network"},
-    "auto without step 4, the correction": {"correction"},
+    "auto without step 1, faults": WithoutFaults,
+    "auto without step 2, cleaning": WithoutCleaning,
+    "auto without step 3, the network": WithoutNetwork,
+    "auto without step 4, the correction": WithoutCorrection,
 }
 
 
@@ -37,7 +65,7 @@ def score(solver, data, scene, **conditions):
 def square(data):
     sensor = PRESETS["square12"]
     solvers = {method: Solver(sensor, method) for method in METHODS}
-    solvers |= {name: Solver(sensor, skip=skip) for name, skip in STEPS.items()}
+    solvers |= {name: Solver(sensor, method) for name, method in STEPS.items()}
     print_row("square12", "σ 0.01", "σ 0.05", "dead", "wild", "unrelated")
     for name, solver in solvers.items():
         # Each scene loses another electrode; the quick methods try all twelve.

@@ -9,10 +9,11 @@ import numpy as np
 
 from basestation.ect import scenes
 from basestation.ect.forward import calibration_readings, sensitivity_matrix
+from basestation.ect.methods import METHODS
 from basestation.ect.outputs import write_readings
 from basestation.ect.sensor import PRESETS
 from basestation.ect.simulation import add_noise, draw, quick_readings
-from basestation.ect.solver import METHODS, Solver
+from basestation.ect.solver import Solver
 from benchmarks.ect_scenes import print_row
 
 SENSOR = PRESETS["square12"]

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from basestation.data_folder import open_store
+from basestation.kinds.capacitance.results import SUMMARY
 from basestation.simulation.local_station import LocalStation, node_line, wait_for
 from basestation.store.database import used_bytes
 from basestation.support.children import start_program
@@ -47,7 +48,8 @@ def main(rate=5000, seconds=60):
 def measure(station, node, tenth, rows, seconds):
     def solved():
         with station.store() as db:
-            return db.execute("SELECT total(readings) FROM capacitance_batches").fetchone()[0]
+            query = "SELECT total(length(summary)) FROM capacitance_batches"
+            return db.execute(query).fetchone()[0] / SUMMARY.itemsize
 
     def send(tenths):
         started = time.monotonic()

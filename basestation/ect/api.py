@@ -19,7 +19,11 @@ def reconstruct(
     method: str = "auto",
     **options: Any,
 ) -> Tomograms:
-    """`readings` is [frames, columns] in the sensor's pair order. `options` go to `Solver`."""
+    """The tomograms of `readings`, which are [frames, columns] in the sensor's pair order.
+
+    `sensor` may be a preset's name or a sensor file. `empty` and `full` are its calibrations, as
+    one row or several. `method` and any other `options` are as for `Solver`.
+    """
     if not isinstance(sensor, Sensor):
         sensor = load_sensor(sensor)
     readings, empty, full = (arrange(sensor, values) for values in (readings, empty, full))

@@ -39,7 +39,10 @@ def arrange(sensor: Sensor, values: np.ndarray, named: bool = False) -> np.ndarr
 
 
 class Calibration:
-    """`empty` and `full` are [pairs], or [frames, pairs] of which the median is taken."""
+    """Normalises the readings of a `sensor`.
+
+    `empty` and `full` are [pairs], or [frames, pairs] of which the median is taken.
+    """
 
     def __init__(self, sensor: Sensor, empty: np.ndarray, full: np.ndarray) -> None:
         self.sensor = sensor

@@ -53,9 +53,6 @@ class HealthCheck:
             health[(own >= 0.7) & (others < 0.5)] = Health.DEAD
         return health
 
-    def lost_pairs(self, health: np.ndarray) -> np.ndarray:
-        return health.astype(np.float32) @ self._touches.T > 0
-
     def _shares(self, marked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each electrode, the marked share of its own pairs and of all the others."""
         own = marked.astype(np.float32) @ self._touches

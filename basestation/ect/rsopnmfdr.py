@@ -14,7 +14,11 @@ from basestation.support.compiled import kernel
 
 
 class Weights(NamedTuple):
-    """α, α₁, α₂, α₃, α₄ and μ. The defaults are the paper's. An α₄ of 0 leaves E out."""
+    """The weights of eq 29. The defaults are the paper's.
+
+    `evolution` is α, `sparsity` α₁, `model_error` α₂, `temporal` α₃ and `sensitivity_error` α₄,
+    which leaves E out if it is 0. `penalty` is μ. Stopping after few `iterations` regularises too.
+    """
 
     evolution: float = 0.0004
     sparsity: float = 0.004

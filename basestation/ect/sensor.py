@@ -57,8 +57,12 @@ class Geometry:
 
 @dataclass(frozen=True)
 class Sensor:
-    """A geometry, the permittivities of its empty and full states, and its readings' layout.
+    """A sensor and its materials. `load_sensor` makes one from a preset or a file.
 
+    `name` is for messages, and `geometry` shapes the field. `low` and `high` are the relative
+    permittivities when empty and when full. A tomogram has `grid` pixels on a side.
+    With `soil`, water is reported. `size_mm` is the inner diameter or side, and `length_mm` the
+    length of the electrodes.
     `pair_order` lists the two electrodes (from 1) of each column, where that is not the usual.
     `sensitivity` is the user's own [pairs, pixels inside] matrix, in place of the forward model's.
     `water_curve` lists (permittivity, water content) points; empty means Topp's equation.

@@ -82,7 +82,7 @@ class Description:
 
 
 def load_sensor(name: str | Path, low: float | None = None, high: float | None = None) -> Sensor:
-    """`low` and `high` replace the sensor's own permittivities."""
+    """`name` is a preset's or a file's. `low` and `high` replace the sensor's permittivities."""
     if preset := PRESETS.get(str(name).lower()):
         return preset.between(low, high)
     path = Path(name)

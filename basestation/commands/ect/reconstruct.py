@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, get_args, get_type_hints
 
 from basestation.commands.ect.options import add_output_options, add_sensor_options
+from basestation.ect.methods import METHODS
 from basestation.kinds.capacitance.settings import CapacitanceSettings
 from node.errors import SparsefieldError
 from node.support.command_line import Commands
@@ -27,7 +28,7 @@ def add_parser(commands: Commands) -> None:
     add("--full", required=True, type=Path, metavar="FILE", help="readings of the full sensor")
     add_output_options(parser)
     add("--summary", type=Path, metavar="FILE", help="CSV of fraction, water and electrode health")
-    add("--method", choices=get_args(hints["method"]), default="auto")
+    add("--method", choices=METHODS, default="auto")
     add("--normalisation", choices=get_args(hints["normalisation"]), default="parallel")
     add("--model", type=Path, metavar="DIR", help="networks from `sparsefield-export ect`")
     add("--basis", type=Path, metavar="FILE", help="a basis from `sparsefield ect basis`")

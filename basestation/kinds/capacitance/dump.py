@@ -13,7 +13,7 @@ import numpy as np
 from basestation.ect.health import Health
 from basestation.ect.outputs import SUMMARY_COLUMNS, number, pair_names, summary_rows
 from basestation.kinds.capacitance.calibrations import list_calibrations
-from basestation.kinds.capacitance.results import StoredBatch, read_batches
+from basestation.kinds.capacitance.results import PROVENANCE, StoredBatch, read_batches
 from basestation.kinds.capacitance.tomograms import latest, permittivity_of, png_of
 from basestation.store.database import snapshot
 from basestation.store.nodes import node_name
@@ -28,12 +28,12 @@ def dump(db: Connection, node_id: int, folder: Path) -> int:
         _write_readings(db, node_id, folder)
         with _table(folder / "calibrations.csv") as table:
             table.writerow(
-                ["state", "valid_from_utc", "recorded_utc", "source", "frames", "values"]
+                ["state", "valid_from_utc", "recorded_utc", "source", "frames", "values", "id"]
             )
             for c in list_calibrations(db, node):
                 dates = (utc(c.valid_from), utc(c.recorded))
                 values = " ".join(number(value, 9) for value in c.values)
-                table.writerow([c.state, *dates, c.source, c.frames, values])
+                table.writerow([c.state, *dates, c.source, c.frames, values, c.id])
         return _write_tomograms(db, node_id, folder)
 
 
@@ -43,7 +43,7 @@ def _write_readings(db: Connection, node_id: int, folder: Path) -> None:
         read_batches(db, node_id), lambda s: (s.batch.values.shape[1], s.batch.named)
     )
     with _table(folder / "summary.csv") as summary:
-        summary.writerow(["time_utc", "own_time", *SUMMARY_COLUMNS, "faulty_lines"])
+        summary.writerow(["time_utc", "own_time", *SUMMARY_COLUMNS, "faulty_lines", *PROVENANCE])
         for part, ((columns, named), batches) in enumerate(forms, 1):
             names = [f"reading{column + 1}" for column in range(columns)]
             with _table(folder / f"readings{f'-{part}' * (part > 1)}.csv") as readings:
@@ -71,7 +71,8 @@ def _summary_lines(stored: StoredBatch, times: list[str]) -> Iterator[list[objec
             summary["fraction"], summary["water"], volume, health, summary["flags"]
         )
     for k, result in enumerate(results):
-        yield [times[k], number(stored.batch.stamps[k], 14), *result, stored.batch.faults * (not k)]
+        own_time, faults = number(stored.batch.stamps[k], 14), stored.batch.faults * (not k)
+        yield [times[k], own_time, *result, faults, *stored.provenance]
 
 
 def _write_tomograms(db: Connection, node_id: int, folder: Path) -> int:

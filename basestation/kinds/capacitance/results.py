@@ -14,6 +14,7 @@ from node.protocol.envelope import CAPACITANCE
 SUMMARY = np.dtype(
     [("fraction", "<f4"), ("water", "<f4"), ("dead", "<u4"), ("stuck", "<u4"), ("flags", "u1")]
 )
+PROVENANCE = ("method", "network", "empty_calibration", "full_calibration")
 
 
 class StoredBatch(NamedTuple):
@@ -22,6 +23,8 @@ class StoredBatch(NamedTuple):
     summary: np.ndarray | None
     """None until the batch is solved."""
     volume_ml: float | None
+    provenance: tuple[object, ...]
+    """The `PROVENANCE` of the results."""
 
 
 def read_batches(
@@ -29,13 +32,15 @@ def read_batches(
 ) -> Iterator[StoredBatch]:
     """In capture order, those whose last reading lies between two Unix times."""
     rows = db.execute(
-        "SELECT f.id, summary, volume_ml FROM streams s CROSS JOIN frames f ON stream_id = s.id"
+        "SELECT f.id, summary, volume_ml, method, network, empty_id, full_id"
+        " FROM streams s CROSS JOIN frames f ON stream_id = s.id"
         " LEFT JOIN capacitance_batches ON frame_id = f.id"
         " WHERE s.node_id = ? AND kind = ? AND captured BETWEEN ? AND ? ORDER BY number, sequence",
         (node_id, CAPACITANCE, since, until),
     )
-    for frame_id, summary, volume in rows:
+    for frame_id, summary, volume, *provenance in rows:
         for frame in frames_by_id(db, [frame_id]):
             batch = Batch.from_bytes(frame.packets[0])
             times = frame.captured - batch.ages.astype(float)
-            yield StoredBatch(times, batch, summary and np.frombuffer(summary, SUMMARY), volume)
+            results = summary and np.frombuffer(summary, SUMMARY)
+            yield StoredBatch(times, batch, results, volume, tuple(provenance))

@@ -43,4 +43,20 @@ MIGRATIONS = (
         UNIQUE (node_id, second));
     CREATE INDEX tomograms_by_frame ON tomograms (frame_id);
     """,
+    """
+    -- Without the columns that follow from `summary` and the batch.
+    CREATE TABLE solved_batches (
+        frame_id INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE,
+        method TEXT NOT NULL,
+        network TEXT,
+        empty_id INTEGER NOT NULL REFERENCES calibrations,
+        full_id INTEGER NOT NULL REFERENCES calibrations,
+        volume_ml REAL NOT NULL,
+        summary BLOB NOT NULL);     -- a results.SUMMARY for each reading
+    INSERT INTO solved_batches
+        SELECT frame_id, method, network, empty_id, full_id, volume_ml, summary
+        FROM capacitance_batches;
+    DROP TABLE capacitance_batches;
+    ALTER TABLE solved_batches RENAME TO capacitance_batches;
+    """,
 )

@@ -4,6 +4,7 @@ import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from basestation.ect.methods import check_method, method_named
 from node.errors import SparsefieldError
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ class CapacitanceSettings:
     high: float | None = None
     empty: Path | None = None
     full: Path | None = None
-    method: Literal["auto", "rsopnmfdr", "landweber", "tikhonov", "lbp"] = "auto"
+    method: str = "auto"
     normalisation: Literal["parallel", "series", "maxwell"] = "parallel"
     model: Path | None = None
     basis: Path | None = None
@@ -28,8 +29,11 @@ class CapacitanceSettings:
         for name in ("empty", "full", "model", "basis"):
             if (path := getattr(self, name)) is not None and not path.exists():
                 raise SparsefieldError(f"{name} {path}: no such file or folder")
-        if self.method == "auto" and self.normalisation != "parallel":
-            raise SparsefieldError("auto works on parallel normalisation: choose another method")
+        check_method(self.method)
+        if self.normalisation != "parallel" and not method_named(self.method).any_normalisation:
+            raise SparsefieldError(
+                f"{self.method} works on parallel normalisation: choose another method"
+            )
         if self.sensor is not None:
             self.load_sensor()
 

@@ -44,17 +44,9 @@ def _save(
     keep = functools.cache(lambda stored: stored.id or add_calibration(db, job.node, stored))
     for batch, summary in results:
         row = (
-            *(batch.frame_id, solver.method, solver.network, keep(batch.empty), keep(batch.full)),
-            *(len(summary), batch.faults, volume_ml(solver.sensor)),
-            *(_mean(summary[name]) for name in ("fraction", "water")),
-            *(int(summary[name][-1]) for name in ("dead", "stuck", "flags")),
-            summary.tobytes(),
+            *(batch.frame_id, job.settings.method, solver.network),
+            *(keep(batch.empty), keep(batch.full), volume_ml(solver.sensor), summary.tobytes()),
         )
         db.execute(f"REPLACE INTO capacitance_batches VALUES ({', '.join('?' * len(row))})", row)
         pictures = batch.tomograms.permittivity
         save_tomograms(db, job.node_id, batch.frame_id, solver.sensor, batch.times, pictures)
-
-
-def _mean(values: np.ndarray) -> float | None:
-    known = values[np.isfinite(values)]
-    return float(known.mean()) if len(known) else None

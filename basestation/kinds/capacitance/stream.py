@@ -24,7 +24,6 @@ from node.protocol.pairs import usual_counts
 class SolvedBatch:
     frame_id: int
     times: np.ndarray
-    faults: int
     empty: Stored
     full: Stored
     tomograms: Tomograms
@@ -59,7 +58,7 @@ class Stream:
         tomograms = self.solver.solve(*normalised)
         self.window = self.window.after(frame, readings)
         times = frame.captured - batch.ages.astype(float)
-        return SolvedBatch(frame.id, times, batch.faults, empty, full, tomograms)
+        return SolvedBatch(frame.id, times, empty, full, tomograms)
 
     def _readings(self, frame: Frame) -> tuple[Batch, np.ndarray]:
         batch = Batch.from_bytes(frame.packets[0])

@@ -7,11 +7,13 @@ from basestation.ect import scenes
 from basestation.ect.api import image_error, reconstruct
 from basestation.ect.flags import Flag
 from basestation.ect.health import Health
+from basestation.ect.methods import METHODS
 from basestation.ect.model import SHIPPED
 from basestation.ect.sensor import PRESETS, even_geometry
-from basestation.ect.solver import METHODS, Solver
+from basestation.ect.solver import Solver
 from basestation.ect.tables import read_calibration, read_readings
 from basestation.ect.water import mean_water, topp, water_content
+from benchmarks.ect_quality import WithoutCleaning
 from benchmarks.ect_scenes import UNLIKE
 from node.errors import SparsefieldError
 
@@ -85,7 +87,7 @@ def test_wild_and_missing_readings_cost_little(auto, motion):
 
 
 def test_the_window_takes_out_noise_and_leaves_unrelated_frames_alone(auto, motion, record):
-    plain = Solver(motion.sensor, skip={"cleaning"})
+    plain = Solver(motion.sensor, WithoutCleaning)
     noisy = motion.noisy(0.05)
     assert error(auto, motion, noisy) < 0.85 * error(plain, motion, noisy)
     stills = record(motion.sensor, scenes.rods, [(seed, 0) for seed in range(32)])

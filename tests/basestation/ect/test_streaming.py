@@ -16,7 +16,7 @@ from basestation.ect.tables import read_readings
 from basestation.kinds.base import Frame
 from basestation.kinds.capacitance.calibrations import Stored, in_force
 from basestation.kinds.capacitance.curves import latest_state, read_curve
-from basestation.kinds.capacitance.results import read_batches
+from basestation.kinds.capacitance.results import PROVENANCE, read_batches
 from basestation.kinds.capacitance.window import Window
 from basestation.simulation.demo.soil import append_reading, prepare_demo
 from basestation.simulation.local_station import end_program
@@ -65,11 +65,6 @@ def results(station, node, count):
         return sum(map(len, stored)) == count and stored
 
     return np.concatenate(wait_for(solved, f"{count} solved readings"))
-
-
-def of_node(node, table):
-    frames = f"{table} JOIN frames f ON f.id = frame_id"
-    return f"{frames} JOIN nodes n ON n.id = f.node_id AND name = '{node}'"
 
 
 def problem(station, node):
@@ -143,8 +138,16 @@ def test_each_sensor_gets_its_own_method_and_a_bad_line_costs_only_itself(statio
     lines[5], lines[9] = lines[5][:100], lines[9].rsplit(",", 1)[0] + ",NaN"
     run_node(station.broker, "plain", tmp_path, "--capacitance", "-", input="\n".join(lines))
     assert np.isfinite(results(station, "plain", 31)["fraction"]).all()
-    batches = of_node("plain", "capacitance_batches")
-    assert station.query(f"SELECT method, sum(faults) FROM {batches}") == [("lbp", 2)]
+    assert run(station, "dump", "--node", "plain", "--out", tmp_path) == 0
+    rows, calibrations = (
+        list(csv.DictReader((tmp_path / "plain" / name).read_text().splitlines()))
+        for name in ("summary.csv", "calibrations.csv")
+    )
+    assert sum(int(row["faulty_lines"]) for row in rows) == 2
+    used = {row["state"]: row["id"] for row in calibrations}
+    assert {tuple(row[name] for name in PROVENANCE) for row in rows} == {
+        ("lbp", "", used["empty"], used["full"])
+    }
 
 
 def test_readings_wait_for_a_calibration_recorded_from_the_stream(

@@ -4,9 +4,47 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
+from basestation.ect.methods.base import PlainMethod, Setup
+
 LANDWEBER_STEPS = 500
 SMOOTHNESS = 0.01
 REDUCED_SMOOTHNESS = 0.003
+
+
+class _Linear(PlainMethod):
+    def __init__(self, setup: Setup, matrix: np.ndarray) -> None:
+        super().__init__(setup)
+        self._matrix = matrix.astype(np.float32)
+
+    def invert(self, readings: np.ndarray, earlier: int = 0) -> np.ndarray:
+        return np.clip(readings[earlier:].astype(np.float32) @ self._matrix, 0, 1)
+
+
+class BackProjection(_Linear):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup, back_projection_matrix(setup.sensitivity))
+
+
+class Tikhonov(_Linear):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup, tikhonov_matrix(setup.sensitivity, setup.sensor.inside))
+
+
+class Landweber(PlainMethod):
+    """x ← clip(x + Sᵀ(y − Sx) / ‖S‖², 0, 1), from the back-projection."""
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._sensitivity = setup.sensitivity
+        self._step = float(np.linalg.norm(self._sensitivity, 2) ** -2)
+
+    def invert(self, readings: np.ndarray, earlier: int = 0) -> np.ndarray:
+        readings, sensitivity = readings[earlier:], self._sensitivity
+        fill = np.clip(readings @ back_projection_matrix(sensitivity), 0, 1)
+        for _ in range(LANDWEBER_STEPS):
+            fill += self._step * (readings - fill @ sensitivity.T) @ sensitivity
+            np.clip(fill, 0, 1, out=fill)
+        return fill
 
 
 def back_projection_matrix(sensitivity: np.ndarray) -> np.ndarray:
@@ -40,14 +78,3 @@ def reduced_tikhonov_matrix(
     reduced = sensitivity @ basis
     penalty = REDUCED_SMOOTHNESS * basis.T @ (roughness(inside) @ basis)
     return reduced @ np.linalg.pinv(reduced.T @ reduced + penalty, hermitian=True)
-
-
-def landweber(
-    sensitivity: np.ndarray, readings: np.ndarray, step: float, steps: int = LANDWEBER_STEPS
-) -> np.ndarray:
-    """x ← clip(x + step · Sᵀ(y − Sx), 0, 1), from the back-projection. `step` is 1/‖S‖²."""
-    fill = np.clip(readings @ back_projection_matrix(sensitivity), 0, 1)
-    for _ in range(steps):
-        fill += step * (readings - fill @ sensitivity.T) @ sensitivity
-        np.clip(fill, 0, 1, out=fill)
-    return fill
