@@ -16,8 +16,14 @@ from basestation.store.labels import LABEL_TABLES, SiteLabels, read_labels
 from node.errors import SparsefieldError
 from node.mqtt.link import BrokerSettings, is_loopback
 from node.protocol.topics import check_name
-from node.support.secret_files import check_private
-from node.support.toml_settings import as_table, build, check_keys, check_range, merge, read_toml
+from node.support.toml_settings import (
+    as_table,
+    build,
+    check_keys,
+    check_range,
+    load_settings,
+    merge,
+)
 
 _MIN_PASSWORD = 8
 _SECRET_KEYS = {"password", "notify"}
@@ -96,15 +102,9 @@ class Config:
 
 def load_config(path: Path | None, overrides: dict[str, Any] | None = None) -> Config:
     """`overrides` has the file's shape, and None for what the command line did not give."""
-    if path is None:
-        return _build(merge({}, overrides or {}), Path())
-    table = read_toml(path)
-    try:
-        if _holds_secret(table):
-            check_private(path)
-        return _build(merge(table, overrides or {}), path.parent)
-    except SparsefieldError as error:
-        raise SparsefieldError(f"{path}: {error}") from None
+    return load_settings(
+        path, _holds_secret, lambda table, folder: _build(merge(table, overrides or {}), folder)
+    )
 
 
 def _holds_secret(table: Any) -> bool:

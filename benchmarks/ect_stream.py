@@ -13,9 +13,9 @@ from pathlib import Path
 from basestation.data_folder import open_store
 from basestation.kinds.capacitance.results import SUMMARY
 from basestation.simulation.local_station import LocalStation, node_line, wait_for
-from basestation.store.database import used_bytes
 from basestation.support.children import start_program
 from benchmarks.ect_speed import write_files
+from node.support.sqlite import used_bytes
 
 SETTINGS = '[capacitance]\nsensor = "square12"\nempty = "empty.csv"\nfull = "full.csv"\n'
 

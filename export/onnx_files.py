@@ -14,6 +14,7 @@ from tf2onnx.handler import tf_op
 
 from basestation.support.runtime import open_session
 from node.errors import SparsefieldError
+from node.support.files import replacing
 
 _OPSET = 17
 _TOLERANCE = 1e-3  # of an output's largest value
@@ -61,8 +62,7 @@ def write_checked(
     _drop_unused(model.graph)
     _store_as_half(model.graph)
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".partial")
-    try:
+    with replacing(path) as partial:
         onnx.save(model, partial, format="protobuf")
         got = open_session(partial, "cpu").run(None, dict(example_inputs))
         wanted = tf.nest.flatten(traced(*example_inputs.values()))
@@ -70,9 +70,6 @@ def write_checked(
             limit = _TOLERANCE * np.abs(theirs).max()
             if ours.shape != theirs.shape or not np.abs(ours - theirs).max() <= limit:
                 raise SparsefieldError(f"{path}: the exported graph disagrees with TensorFlow")
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _fix_crops(graph: onnx.GraphProto) -> None:

@@ -9,14 +9,14 @@ from collections.abc import Callable
 from node.config import NodeConfig
 from node.settings import Sensing
 from node.source import Capture
-from node.support.clock import Moment
+from node.support.clock import DAY, Moment
 from node.support.service import SparingLog
 from node.transport.spool import Spool, SpoolError
 
 log = logging.getLogger(__name__)
 
 _FAILURES_LOGGED_IN_FULL = 100
-_FAILURE_SHOWN_SECONDS = 86400
+_FAILURE_SHOWN_SECONDS = DAY
 
 
 class Capturing(threading.Thread):

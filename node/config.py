@@ -2,10 +2,11 @@
 
 import argparse
 import dataclasses
+import functools
 from pathlib import Path
 from typing import Any
 
-from node.cameras.settings import holds_secret
+from node.cameras.settings import CameraSettings, holds_secret
 from node.cameras.source import CAMERA
 from node.capacitance.source import CAPACITANCE_SENSOR
 from node.errors import SparsefieldError
@@ -14,8 +15,14 @@ from node.protocol import topics
 from node.protocol.envelope import PICTURE
 from node.radio.settings import RadioSettings
 from node.source import Source
-from node.support.secret_files import check_private
-from node.support.toml_settings import as_table, build, check_keys, check_range, merge, read_toml
+from node.support.toml_settings import (
+    as_table,
+    build,
+    check_keys,
+    check_range,
+    load_settings,
+    merge,
+)
 from node.transport.spool import MIN_BYTES
 
 SOURCES = (CAMERA, CAPACITANCE_SENSOR)
@@ -53,15 +60,16 @@ class NodeConfig:
 
 def load_config(args: argparse.Namespace) -> NodeConfig:
     """The command line overrides the file."""
-    if args.config is None:
-        return _build({}, Path(), args)
-    table = read_toml(args.config)
-    try:
-        if _holds_secret(table):
-            check_private(args.config)
-        return _build(table, args.config.parent, args)
-    except SparsefieldError as error:
-        raise SparsefieldError(f"{args.config}: {error}") from None
+    return load_settings(args.config, _holds_secret, functools.partial(_build, args=args))
+
+
+def load_camera(args: argparse.Namespace) -> CameraSettings:
+    """The camera as `load_config` would give it, whatever else the file has or lacks."""
+    return load_settings(
+        args.config,
+        lambda table: holds_secret(table.get(CAMERA.name)),
+        lambda table, folder: _source_settings(CAMERA, table, folder, args),
+    )
 
 
 def _holds_secret(table: dict[str, Any]) -> bool:
@@ -93,9 +101,15 @@ def _build(table: dict[str, Any], folder: Path, args: argparse.Namespace) -> Nod
             f"[radio] carries pictures only: {source.name} frames are too large and too frequent"
             " for LoRaWAN. Give this node a broker"
         )
+    return NodeConfig(settings, source, _source_settings(source, table, folder, args))
+
+
+def _source_settings(
+    source: Source, table: dict[str, Any], folder: Path, args: argparse.Namespace
+) -> Any:
     section = merge(as_table(table.get(source.name, {}), source.name), source.options(args))
     # --ratio replaces the file's bytes, and --bytes its ratio.
     for given_key, other in (("ratio", "bytes"), ("bytes", "ratio")):
         if getattr(args, given_key) is not None and isinstance(section.get("sensing"), dict):
             section["sensing"].pop(other, None)
-    return NodeConfig(settings, source, build(source.settings, section, folder, source.name))
+    return build(source.settings, section, folder, source.name)

@@ -1,7 +1,6 @@
 """Copying a data folder as it stands at one moment."""
 
 import contextlib
-import os
 from pathlib import Path
 from sqlite3 import Connection
 
@@ -11,6 +10,7 @@ from basestation.store.database import connect, copy_store, store_path
 from basestation.store.frames import frame_count
 from basestation.store.nodes import frames_ever_stored, station_id
 from node.errors import SparsefieldError
+from node.support.files import replacing
 from node.support.service import hold_folder
 
 
@@ -19,23 +19,16 @@ def back_up(data: Path, out: Path) -> int:
     if out.resolve() == data.resolve():
         raise SparsefieldError(f"--out {out} is the data folder itself")
     target = store_path(out)
-    draft = target.with_suffix(".partial")
     with open_store(data) as db, hold_folder(out, "station or backup"):
         if target.exists():
             _check_replaceable(db, out)
         try:
-            draft.unlink(missing_ok=True)
-            draft.touch(0o640)
-            copy_store(db, draft)
-            with contextlib.closing(connect(draft)) as copy:
-                frames = frame_count(copy)
-            with draft.open("rb") as file:
-                os.fsync(file.fileno())
-            draft.replace(target)
+            with replacing(target, 0o640) as draft:
+                copy_store(db, draft)
+                with contextlib.closing(connect(draft)) as copy:
+                    frames = frame_count(copy)
         except db.OperationalError as error:
             raise SparsefieldError(f"cannot write {target}: {error}") from None
-        finally:
-            draft.unlink(missing_ok=True)
         copy_earlier(data, out)
     return frames
 

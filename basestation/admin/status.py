@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from basestation.data_folder import open_store
-from basestation.store.database import used_bytes
 from basestation.store.labels import stored_labels
 from basestation.store.overview import gaps, overview
 from basestation.store.rejects import rejects_by_node
 from node.support.clock import DAY
+from node.support.sqlite import used_bytes
 
 _GAPS_SHOWN = 8
 _HEADINGS = ("node", "heard", "frames", "missing", "queued", "failed", "spool", "free MB", "volts")

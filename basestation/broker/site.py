@@ -8,7 +8,6 @@ import os
 import re
 import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from basestation.broker import certificates, mosquitto
 from basestation.broker.mosquitto import Login, Role
 from node.errors import SparsefieldError
 from node.protocol import topics
+from node.support.files import replacing
 from node.support.service import hold_folder
 
 FORMAT = 1
@@ -169,16 +169,12 @@ def _check_host(host: str) -> None:
 
 def _write(path: Path, text: str, public: bool = False, owner: str | None = None) -> None:
     """Replace the file in one step. Unless `public`, others can at no moment read it."""
-    with tempfile.NamedTemporaryFile("wb", dir=path.parent, delete=False) as file:
-        file.write(text.encode())
-        file.flush()
-        os.fsync(file.fileno())
-    draft = Path(file.name)
-    if public:
-        draft.chmod(0o644)
-    if owner:
-        _give(draft, owner)
-    draft.replace(path)
+    with replacing(path, 0o600) as draft:
+        draft.write_bytes(text.encode())
+        if public:
+            draft.chmod(0o644)
+        if owner:
+            _give(draft, owner)
 
 
 def _give(path: Path, user: str) -> None:

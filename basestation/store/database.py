@@ -79,13 +79,6 @@ def migrate(db: sqlite3.Connection, components: Mapping[str, Sequence[str]]) -> 
                     raise
 
 
-def used_bytes(db: sqlite3.Connection) -> int:
-    return db.execute(
-        "SELECT (page_count - freelist_count) * page_size"
-        " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
-    ).fetchone()[0]
-
-
 def copy_store(db: sqlite3.Connection, target: Path) -> None:
     """As it stands at one moment. `target` is an empty file."""
     db.execute("VACUUM INTO ?", (str(target.resolve()),))

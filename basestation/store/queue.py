@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from sqlite3 import Connection, Row
 
 from basestation.store.schema import FAILED, QUEUED, SOLVED
+from node.support.clock import DAY
 
 MAX_ATTEMPTS = 3
-EARLIER_FRAME_SECONDS = 24 * 3600
+EARLIER_FRAME_SECONDS = DAY
 
 _QUEUE = f"""
     SELECT id, stream_id, sequence, packets, attempts, previewed,

@@ -2,7 +2,8 @@
 
 from sqlite3 import Connection
 
-from basestation.store.database import transaction, used_bytes
+from basestation.store.database import transaction
+from node.support.sqlite import used_bytes
 
 _STEP = 200
 

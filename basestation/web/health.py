@@ -8,9 +8,9 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from basestation.store.database import used_bytes
 from basestation.store.overview import overview
 from basestation.web.dependencies import Store
+from node.support.sqlite import used_bytes
 
 router = APIRouter(tags=["health"])
 

@@ -10,6 +10,8 @@ import numpy as np
 from keras import ops
 from tqdm import tqdm
 
+from node.support.files import replacing
+
 Batches = Callable[[np.random.Generator], tuple[Any, np.ndarray]]
 
 _CHECKPOINT_SECONDS = 60
@@ -72,9 +74,8 @@ def fit(
 
 def _save(checkpoint: Path, variables: list[Any], seconds: float) -> None:
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
-    partial = checkpoint.with_suffix(".partial.npz")
-    np.savez(partial, *(variable.numpy() for variable in variables), seconds=seconds)
-    partial.replace(checkpoint)
+    with replacing(checkpoint) as draft, draft.open("wb") as file:
+        np.savez(file, *(variable.numpy() for variable in variables), seconds=seconds)
 
 
 def _restore(checkpoint: Path, variables: list[Any]) -> float:

@@ -1,20 +1,15 @@
 """A picture from a program that writes one."""
 
-import contextlib
-import os
 import re
-import signal
-import subprocess
 import tempfile
 import threading
-import time
 from pathlib import Path
 
 from node.errors import SparsefieldError
 from node.pictures import MAX_FILE_BYTES, read_file
+from node.support.programs import run_program
 
 OUTPUT = "{output}"
-_POLL_SECONDS = 0.05
 _LOG_TAIL_BYTES = 4096
 _ADDRESS = re.compile(r"(\w+://)\S+")
 
@@ -26,19 +21,17 @@ def run_capture(words: list[str], timeout: float, stop: threading.Event) -> tupl
     with tempfile.TemporaryDirectory(prefix="sparsefield-") as scratch:
         picture, printed = Path(scratch, "picture.jpg"), Path(scratch, "printed")
         line = [word.replace(OUTPUT, str(picture)) for word in words]
+
+        def objection() -> str | None:
+            if _size(picture) + _size(printed) > MAX_FILE_BYTES:
+                return f"wrote more than the limit of {MAX_FILE_BYTES // 10**6} MB"
+            return "was stopped" if stop.is_set() else None
+
         with printed.open("ab") as log, (picture if line == words else printed).open("ab") as out:
             try:
-                process = subprocess.Popen(
-                    line, stdin=subprocess.DEVNULL, stdout=out, stderr=log, start_new_session=True
-                )
+                fault = run_program(line, timeout, objection, out, log).fault
             except OSError as error:
                 raise SparsefieldError(f"cannot run {name}: {error.strerror}") from None
-        try:
-            fault = _await(process, [picture, printed], timeout, stop)
-        finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
         if not (fault or _size(picture)):
             hint = f" to standard output, and its command has no {OUTPUT}" if line == words else ""
             fault = f"wrote no picture{hint}"
@@ -48,20 +41,6 @@ def run_capture(words: list[str], timeout: float, stop: threading.Event) -> tupl
             last = _ADDRESS.sub(r"\1...", said.strip().rpartition("\n")[2])[-200:]
             raise SparsefieldError(f"{name} {fault}" + (f": {last}" if last else ""))
         return read_file(picture), said
-
-
-def _await(
-    process: subprocess.Popen[bytes], files: list[Path], timeout: float, stop: threading.Event
-) -> str | None:
-    deadline = time.monotonic() + timeout
-    while (status := process.poll()) is None:
-        if sum(map(_size, files)) > MAX_FILE_BYTES:
-            return f"wrote more than the limit of {MAX_FILE_BYTES // 10**6} MB"
-        if time.monotonic() > deadline:
-            return f"did not finish in {timeout:g} s"
-        if stop.wait(_POLL_SECONDS):
-            return "was stopped"
-    return f"ended with status {status}" if status else None
 
 
 def _size(path: Path) -> int:

@@ -20,6 +20,8 @@ from node.errors import SparsefieldError
 from node.pictures import FORMATS
 from node.protocol.card import INDEX, SCHEMA, Entry, Setup, has_tables, picture_path
 from node.protocol.envelope import join_packets
+from node.support.files import replacing
+from node.support.sqlite import used_bytes
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +80,7 @@ class Keeper:
         with db:
             self._thin_packets(db)
             limit = self._limit(db, len(body))
-            fits = _index_bytes(db) + len(picture) <= limit and not os.path.lexists(path)
+            fits = used_bytes(db) + len(picture) <= limit and not os.path.lexists(path)
             self._thin_pictures(db, limit - fits * len(picture))
             if shutil.disk_usage(self._folder).free < _LAST_BYTES / 2:
                 return "the disk is nearly full"
@@ -91,19 +93,20 @@ class Keeper:
             row = (frame_id, rank + dark, path.name, len(picture), zlib.crc32(picture))
             db.execute("INSERT INTO pictures VALUES (?, ?, ?, ?, ?)", row)
         self._picture_bytes += len(picture)
-        _write_whole(path, picture)
+        with replacing(path, draft_name=".sparsefield-partial") as draft:
+            draft.write_bytes(picture)
         return None
 
     def _limit(self, db: sqlite3.Connection, coming: int) -> float:
         """The cap, or less: pictures stop growing early, and give way on a disk nearly full."""
-        disk, held = shutil.disk_usage(self._folder), self._picture_bytes + _index_bytes(db)
+        disk, held = shutil.disk_usage(self._folder), self._picture_bytes + used_bytes(db)
         wanted_free = self._spool_bytes + min(_SYSTEM_SHARE * disk.total, _SYSTEM_BYTES)
         growth = max(disk.free - wanted_free, min(0, disk.free - _LAST_BYTES))
         return min(self._max_bytes - _JOURNAL_BYTES - coming, held + growth) - coming
 
     def _thin_packets(self, db: sqlite3.Connection) -> None:
         """Packets outlast pictures, but take at most half of the cap."""
-        while _index_bytes(db) > self._max_bytes / 2:
+        while used_bytes(db) > self._max_bytes / 2:
             row = db.execute("SELECT id FROM frames ORDER BY rank DESC LIMIT 1").fetchone()
             if row is None:
                 return
@@ -111,7 +114,7 @@ class Keeper:
             db.execute("DELETE FROM frames WHERE id = ?", row)
 
     def _thin_pictures(self, db: sqlite3.Connection, limit: float) -> None:
-        while self._picture_bytes and self._picture_bytes + _index_bytes(db) > limit:
+        while self._picture_bytes and self._picture_bytes + used_bytes(db) > limit:
             query = "SELECT frame_id, name FROM pictures WHERE bytes ORDER BY rank DESC LIMIT 1"
             frame_id, name = db.execute(query).fetchone()
             if self._recounted and os.path.lexists(picture_path(self._folder, name)):
@@ -138,27 +141,8 @@ class Keeper:
             self._picture_bytes -= size
 
 
-def _index_bytes(db: sqlite3.Connection) -> int:
-    return db.execute(
-        "SELECT (page_count - freelist_count) * page_size"
-        " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
-    ).fetchone()[0]
-
-
 def _name(entry: Entry, picture: bytes) -> str:
     with Image.open(io.BytesIO(picture), formats=FORMATS) as file:
         suffix = "jpg" if file.format in ("JPEG", "MPO") else str(file.format).lower()
     when = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(entry.moment.clock))
     return f"{when}-{entry.epoch & 0xFFFFFF:06x}-{entry.sequence:06d}.{suffix}"
-
-
-def _write_whole(path: Path, data: bytes) -> None:
-    partial = path.with_name(".sparsefield-partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.rename(path)
-    finally:
-        partial.unlink(missing_ok=True)

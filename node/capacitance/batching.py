@@ -9,6 +9,7 @@ import numpy as np
 from node.capacitance.rows import Row
 from node.protocol.batch import Batch, max_rows
 from node.source import Capture
+from node.support.clock import DAY
 
 MAX_DELAY_SECONDS = 0.2
 _YEAR_2001 = 1e9
@@ -23,7 +24,7 @@ class TimedRow(NamedTuple):
 
 def own_clock(stamp: float) -> float | None:
     """A row's stamp, if that is a date and not a time since some start."""
-    return stamp if _YEAR_2001 < stamp < time.time() + 86400 else None
+    return stamp if _YEAR_2001 < stamp < time.time() + DAY else None
 
 
 class Batcher:

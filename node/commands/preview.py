@@ -6,11 +6,11 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from node.cameras.settings import CameraSettings, add_options, holds_secret, options
+from node.cameras.settings import CameraSettings, add_options
+from node.config import load_camera
 from node.errors import SparsefieldError
 from node.support.command_line import Commands
-from node.support.secret_files import check_private
-from node.support.toml_settings import as_table, build, merge, read_toml
+from node.support.files import replacing
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
     from node.cameras.preview import draw_preview
     from node.support.service import stop_on_signals
 
-    settings, stop, out = _settings(args), stop_on_signals(), args.out
+    settings, stop, out = load_camera(args), stop_on_signals(), args.out
     if out.suffix.lower() not in (".jpg", ".jpeg", ".png"):
         raise SparsefieldError(f"--out {out}: end its name in .jpg or .png")
     path = settings.path if settings.source == "path" else None
@@ -51,25 +51,11 @@ def run(args: argparse.Namespace) -> None:
                 raise
             log.error("%s", error)
         else:
-            partial = out.with_name(f".{out.name}")
-            draw_preview(image, settings).save(partial, quality=90)
-            partial.replace(out)
+            with replacing(out) as draft:
+                draw_preview(image, settings).save(draft, quality=90)
             _describe(image, settings, out)
         if args.every is None or stop.wait(max(args.every, 0.1)):
             return
-
-
-def _settings(args: argparse.Namespace) -> CameraSettings:
-    if args.config is None:
-        return build(CameraSettings, merge({}, options(args)), Path(), "camera")
-    file = read_toml(args.config)
-    try:
-        table = as_table(file.get("camera", {}), "camera")
-        if holds_secret(table):
-            check_private(args.config)
-        return build(CameraSettings, merge(table, options(args)), args.config.parent, "camera")
-    except SparsefieldError as error:
-        raise SparsefieldError(f"{args.config}: {error}") from None
 
 
 def _newest(folder: Path) -> Path:

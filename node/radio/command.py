@@ -1,11 +1,8 @@
 """Any other radio, behind a command that sends one uplink."""
 
-import os
-import signal
-import subprocess
-
 from node.radio.base import NotSentError, RadioError
 from node.radio.settings import RadioSettings
+from node.support.programs import run_program
 
 _TIMEOUT_SECONDS = 60
 
@@ -28,17 +25,12 @@ class CommandRadio:
             word.replace("{port}", str(port)).replace("{hex}", payload.hex()) for word in self._line
         ]
         try:
-            process = subprocess.Popen(line, stdin=subprocess.DEVNULL, start_new_session=True)
+            # The command may start a helper that holds the radio.
+            fault, killed = run_program(line, _TIMEOUT_SECONDS, spare_children=True)
         except (OSError, ValueError) as error:
             raise NotSentError(f"{name}: {error}") from None
-        try:
-            status = process.wait(_TIMEOUT_SECONDS)
-        except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-            raise RadioError(f"{name} was stopped after {_TIMEOUT_SECONDS} s") from None
-        if status:
-            raise NotSentError(f"{name} ended with status {status}")
+        if fault:
+            raise (RadioError if killed else NotSentError)(f"{name} {fault}")
 
     def close(self) -> None:
         pass

@@ -3,13 +3,13 @@
 import dataclasses
 import json
 import logging
-import os
 import time
 from pathlib import Path
 
 from node.errors import SparsefieldError
 from node.radio.allowance import Account
 from node.support.clock import DAY, SET_SINCE, Moment
+from node.support.files import replacing
 from node.support.toml_settings import build
 from node.transport.spool import SpoolError
 
@@ -90,18 +90,9 @@ class Ledger:
 
     def save(self) -> None:
         self.entries.time, self.entries.moment = self.now(), Moment.ago(0)
-        draft = self._path.with_suffix(".new")
         try:
-            with draft.open("w") as file:
-                file.write(json.dumps(self.entries, default=_known_fields))
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self._path)
-            folder = os.open(self._path.parent, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
+            with replacing(self._path) as draft:
+                draft.write_text(json.dumps(self.entries, default=_known_fields))
         except OSError as error:
             raise SpoolError(f"{self._path}: {error}") from None
 

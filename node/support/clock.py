@@ -8,15 +8,11 @@ import time
 import uuid
 from pathlib import Path
 
+DAY = 24 * 3600
 PHOTOGRAPHS_SINCE = 978_307_200.0
 """2001. A camera whose clock was never set starts in 1970, 1980 or 2000."""
 SET_UNTIL = 4_102_444_800.0
 """Nor has one that reads after 2100."""
-
-
-DAY = 86400
-
-
 SET_SINCE = 1_735_689_600.0
 """A clock that reads before 2025 has not been set."""
 _TIME_ERROR = 5  # adjtimex(2): the clock is not synchronised

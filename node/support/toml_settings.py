@@ -8,11 +8,12 @@ import tomllib
 import types
 import typing
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from node.errors import SparsefieldError
+from node.support.secret_files import check_private
 
 T = TypeVar("T")
 
@@ -25,6 +26,23 @@ _TYPE_NAMES = {
     bool: "true or false",
     Path: "a path in quotes",
 }
+
+
+def load_settings(
+    path: Path | None,
+    holds_secret: Callable[[dict[str, Any]], bool],
+    make: Callable[[dict[str, Any], Path], T],
+) -> T:
+    """What `make` gives for a `--config` file's table and folder. With no file, it is empty."""
+    if path is None:
+        return make({}, Path())
+    table = read_toml(path)
+    try:
+        if holds_secret(table):
+            check_private(path)
+        return make(table, path.parent)
+    except SparsefieldError as error:
+        raise SparsefieldError(f"{path}: {error}") from None
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from node.protocol.envelope import (
 )
 from node.support.clock import Moment
 from node.support.service import SparingLog
+from node.support.sqlite import used_bytes
 
 log = logging.getLogger(__name__)
 
@@ -205,8 +206,8 @@ class Spool:
             return Counters(*self._db.execute("SELECT * FROM counters").fetchone())
 
     def used_bytes(self) -> int:
-        pages = self._number("PRAGMA page_count") - self._number("PRAGMA freelist_count")
-        return pages * self._number("PRAGMA page_size")
+        with self._guard():
+            return used_bytes(self._db)
 
     def is_full(self) -> bool:
         return self.used_bytes() >= self._limit() and self.newest() is not None

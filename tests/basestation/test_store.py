@@ -13,12 +13,13 @@ from basestation.ingest.limits import Limits
 from basestation.ingest.rate_limit import RateLimit
 from basestation.ingest.recorder import Recorder, Tally
 from basestation.store import queue
-from basestation.store.database import JOURNAL_BYTES, connect, migrate, transaction, used_bytes
+from basestation.store.database import JOURNAL_BYTES, connect, migrate, transaction
 from basestation.store.frames import frames_by_id
 from basestation.store.overview import gaps, overview
 from basestation.store.retention import trim
 from basestation.workers.rota import Rota
 from node.errors import SparsefieldError
+from node.support.sqlite import used_bytes
 from tests.wire import envelope_of, packets_of
 
 NOW = 1_800_000_000.0

@@ -12,6 +12,7 @@ from basestation.kinds.capacitance import KIND
 from basestation.kinds.capacitance.calibrations import STATES, Stored, list_calibrations
 from basestation.support.times import date_and_time, utc
 from node.errors import SparsefieldError
+from node.support.clock import DAY
 from node.support.command_line import Commands
 from node.support.toml_settings import check_range
 
@@ -41,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
     from node.protocol.topics import check_name
 
     check_name(args.node)
-    check_range("--seconds", args.seconds, 0, 86400)
+    check_range("--seconds", args.seconds, 0, DAY)
     config = config_from(args)
     with open_store(config.data) as db:
         if args.record or args.empty or args.full:

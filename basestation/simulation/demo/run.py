@@ -109,7 +109,7 @@ def _send_all(station: LocalStation, nodes: Nodes, work: Path, stop: threading.E
 
     with contextlib.ExitStack() as running:
         processes = _start_nodes(running, station, nodes, work, "--once")
-        wait_for(is_done, "the frames to be solved", seconds=24 * 3600)
+        wait_for(is_done, "the frames to be solved", seconds=DAY)
     return not stop.is_set()
 
 

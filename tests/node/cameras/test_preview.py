@@ -28,3 +28,10 @@ def test_a_preview_needs_no_link_and_spares_the_cameras_picture(command, photo, 
     before = photo.read_bytes()
     command("sparsefield-node", "preview", "--config", file, "--out", photo, status=1)
     assert photo.read_bytes() == before
+
+
+def test_an_option_replaces_the_files_way_of_sensing_as_in_run(command, photo, tmp_path):
+    file, out = tmp_path / "node.toml", tmp_path / "aim.png"
+    file.write_text(f'[camera]\npath = "{photo.name}"\nsensing.bytes = 222')
+    command("sparsefield-node", "preview", "--config", file, "--ratio", 10, "--out", out)
+    assert out.exists()
