@@ -23,11 +23,6 @@ def load(folder: Path, size: tuple[int, int] = (64, 64)) -> np.ndarray:
     return np.stack([load_picture(path, size) for path in list_pictures([folder])])
 
 
-def spread(pictures: np.ndarray, count: int) -> np.ndarray:
-    """`count` of them, evenly spaced."""
-    return pictures[np.linspace(0, len(pictures) - 1, min(count, len(pictures)), dtype=int)]
-
-
 def timed(function: Callable[..., Result], *arguments: object) -> tuple[Result, float]:
     """The result, and the processor time that it took in ms."""
     started = time.process_time()

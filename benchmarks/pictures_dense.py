@@ -13,7 +13,8 @@ from skimage.metrics import structural_similarity
 from basestation.pictures import Decoder
 from basestation.pictures.dense import DenseDecoder, Tile, read_tiles
 from basestation.pictures.quality import Estimate, psnr, to_bytes
-from benchmarks.pictures_common import load, options, spread, timed
+from basestation.support.sampling import evenly
+from benchmarks.pictures_common import load, options, timed
 from benchmarks.pictures_dense_peers import Peers, Solver
 from benchmarks.tables import show
 from node.packet import parse
@@ -84,8 +85,8 @@ def main() -> None:
     for name, pictures in zip(("seedlings", "aberystwyth"), sets, strict=True):
         table(name, decoder, pictures, with_peers=False)
     if args.slow:
-        table("both", decoder, spread(np.concatenate(sets), args.slow), with_peers=True)
-    pictures = np.concatenate([spread(pictures, 15) for pictures in sets])
+        table("both", decoder, evenly(np.concatenate(sets), args.slow), with_peers=True)
+    pictures = np.concatenate([evenly(pictures, 15) for pictures in sets])
     show("bits a measurement, at ratio 10", range(4, 9))
     solvers = [partial(each, partial(auto, decoder), measure(pictures, 10, n)) for n in range(4, 9)]
     show("`auto`", [cell(pictures, solve) for solve in solvers])

@@ -11,8 +11,9 @@ from matplotlib.figure import Figure
 
 from basestation.pictures import Decoder
 from basestation.pictures.link import over_link
+from basestation.support.sampling import evenly
 from benchmarks import pictures_codecs as codecs
-from benchmarks.pictures_common import load, options, spread
+from benchmarks.pictures_common import load, options
 from benchmarks.tables import show
 from node.settings import Sensing
 
@@ -50,7 +51,7 @@ def still_codecs(pictures: np.ndarray, budgets: tuple[int, ...]) -> Curves:
 
 
 def stills(decoder: Decoder, name: str, pictures: np.ndarray, count: int) -> Curves:
-    cases, some = [Sensing(bytes=b, stills=True) for b in BUDGETS], spread(pictures, count)
+    cases, some = [Sensing(bytes=b, stills=True) for b in BUDGETS], evenly(pictures, count)
     show(f"{name}, all {len(pictures)}", [ours(decoder, pictures, case) for case in cases])
     curves = {"sparsefield": [ours(decoder, some, case) for case in cases]}
     return report(f"{name}, {len(some)}, at bytes", BUDGETS, curves | still_codecs(some, BUDGETS))
@@ -78,7 +79,7 @@ def time_lapse(decoder: Decoder, frames: np.ndarray, count: int) -> tuple[Curves
     table = [[ours(decoder, frames, Sensing(bytes=b), p) for b in VIDEO_BUDGETS] for p in LOSSES]
     tables = {"sparsefield": np.array(table)} | tables
     by_bytes = {name: table[0].tolist() for name, table in tables.items()}
-    by_bytes |= still_codecs(spread(frames[codecs.SETTLED :], count), VIDEO_BUDGETS)
+    by_bytes |= still_codecs(evenly(frames[codecs.SETTLED :], count), VIDEO_BUDGETS)
     lossy = {name: table[LOSSES.index(0.2)].tolist() for name, table in tables.items()}
     by_loss = {name: table[:, BUDGETS.index(222)].tolist() for name, table in tables.items()}
     report("time-lapse, at bytes", VIDEO_BUDGETS, by_bytes)
@@ -112,12 +113,12 @@ def main() -> None:
     seedlings = load(args.data / "check/seedlings")
     single = stills(decoder, "seedlings", seedlings, args.pictures)
     stills(decoder, "aberystwyth", load(args.data / "check/aberystwyth"), args.pictures)
-    single_lossy = lost_packets(decoder, spread(seedlings, args.pictures))
+    single_lossy = lost_packets(decoder, evenly(seedlings, args.pictures))
     camera = args.data / "timelapse/check/growlab1"
     lapse, lapse_lossy = time_lapse(decoder, load(camera), args.pictures)
     large = load(camera, (256, 256))
     curves = {"sparsefield": [ours(decoder, large, Sensing(bytes=2220, size=(256, 256)))]}
-    curves |= still_codecs(spread(large[codecs.SETTLED :], args.pictures // 3), (2220,))
+    curves |= still_codecs(evenly(large[codecs.SETTLED :], args.pictures // 3), (2220,))
     report("time-lapse at 256×256, at bytes", (2220,), curves)
     panels = [
         ("Single pictures", BUDGETS, single),

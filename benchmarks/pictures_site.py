@@ -17,7 +17,8 @@ from basestation.pictures import Decoder
 from basestation.pictures.link import over_link
 from basestation.pictures.quality import psnr, to_bytes, to_signed
 from basestation.support.children import own_program
-from benchmarks.pictures_common import load, options, spread
+from basestation.support.sampling import evenly
+from benchmarks.pictures_common import load, options
 from benchmarks.tables import show
 from node.cameras.picture_time import picture_time
 from node.encoder import Encoder
@@ -54,7 +55,7 @@ def site(args: argparse.Namespace) -> None:
         row(f"`auto`, {budget} bytes, alone", later, Sensing(bytes=budget, stills=True), "auto")
         lapse = frames[cut - LEAD_IN :]
         row(f"`auto`, {budget} bytes, time-lapse", lapse, Sensing(bytes=budget), "auto", LEAD_IN)
-    few = spread(later, args.slow)
+    few = evenly(later, args.slow)
     for ratio in (20, 100):
         row(f"`engecs`, ratio {ratio}", few, Sensing(ratio=ratio), "engecs")
     for budget in (51, 222):
@@ -73,7 +74,7 @@ def site_model(paths: list[Path], work: Path) -> Decoder:
 
 def noise(args: argparse.Namespace) -> None:
     checks = [load(args.data / "check" / name) for name in ("seedlings", "aberystwyth")]
-    pictures, decoder, ratios = spread(np.concatenate(checks), 4), Decoder(), (10, 50, 100)
+    pictures, decoder, ratios = evenly(np.concatenate(checks), 4), Decoder(), (10, 50, 100)
 
     def row(title: str, spoil: Callable[[np.ndarray], np.ndarray]) -> None:
         cells = []

@@ -18,9 +18,10 @@ from basestation.pictures.scene import Scene
 from basestation.pictures.shaped import ShapedDecoder
 from node.errors import PacketError, SparsefieldError
 from node.packet import Packet, one_frame, parse
-from node.packets.dense import DensePlan
-from node.packets.shaped_plan import ShapedPlan
 from node.packets.trailer import CropReport
+from node.ways.base import Way
+from node.ways.dense import Dense
+from node.ways.shaped import Shaped
 
 METHODS = ("auto", "engecs")
 
@@ -34,11 +35,18 @@ class FrameDecoder(Protocol):
         """The picture from one frame's packets, which are in order, and the scene after it."""
 
 
-FRAME_DECODERS: dict[type, Callable[[Model, Engine], FrameDecoder]] = {
-    DensePlan: DenseDecoder,
-    ShapedPlan: ShapedDecoder,
+FRAME_DECODERS: dict[type[Way], Callable[[Model, Engine], FrameDecoder]] = {
+    Dense: DenseDecoder,
+    Shaped: ShapedDecoder,
 }
-"""Each way of sensing, by the type of its packets' plan."""
+
+
+def description(error: float, method: str, model: str) -> str:
+    """What a picture's file says of itself."""
+    return (
+        f"A reconstruction, not a photograph. Expected error {error:.1f} grey levels RMS."
+        f" sparsefield {method}, model {model}."
+    )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,11 +71,7 @@ class Reconstruction:
     def png(self) -> bytes:
         """A file that says what it is, wherever it is copied to."""
         file, text = io.BytesIO(), PngImagePlugin.PngInfo()
-        text.add_text(
-            "Description",
-            f"A reconstruction, not a photograph. Expected error {self.error:.1f} grey levels RMS."
-            f" sparsefield {self.method}, model {self.model}.",
-        )
+        text.add_text("Description", description(self.error, self.method, self.model))
         Image.fromarray(self.picture).save(file, "PNG", compress_level=3, pnginfo=text)
         return file.getvalue()
 
@@ -75,11 +79,10 @@ class Reconstruction:
 class Decoder:
     """Rebuilds pictures with one model. Keep one for many frames, and use it from one thread.
 
-    Args:
-        model: a folder written by `sparsefield-export train`, or None for the shipped model.
-        backend: what runs the latent search: "onnx", or "tf", which needs the `tf` extra.
-        device: "cpu", "cuda", or "auto" for CUDA where the `gpu` extra finds a device.
-        threads: how many processor threads a network may use.
+    `model` is a folder written by `sparsefield-export train`, or None for the shipped model.
+    `backend` runs the latent search: "onnx", or "tf", which needs the `tf` extra.
+    `device` is "cpu", "cuda", or "auto" for CUDA where the `gpu` extra finds a device.
+    `threads` is how many processor threads a network may use.
     """
 
     def __init__(
@@ -92,7 +95,7 @@ class Decoder:
         self.model = Model(Path(model or SHIPPED), device, threads)
         self.engine = open_engine(self.model, backend)
         self._decoders = {
-            plan: build(self.model, self.engine) for plan, build in FRAME_DECODERS.items()
+            way: build(self.model, self.engine) for way, build in FRAME_DECODERS.items()
         }
 
     @property
@@ -110,13 +113,10 @@ class Decoder:
     ) -> Reconstruction:
         """Rebuild one frame.
 
-        Args:
-            packets: any of the frame's packets, in any order and with duplicates.
-            method: "auto", or "engecs" for the published algorithm.
-            scene: the `scene` of the same camera's last result, or None to decode the frame alone.
-
-        Raises:
-            PacketError: a packet is damaged, or they are not all of one frame.
+        `packets` are any of the frame's, in any order and with duplicates.
+        `method` is "auto", or "engecs" for the published algorithm.
+        `scene` is that of the same camera's last result, or None to decode the frame alone.
+        Raises `PacketError` if a packet is damaged, or if they are not all of one frame.
         """
         if method not in METHODS:
             raise SparsefieldError(f"method is {method!r}, but must be auto or engecs")
@@ -124,7 +124,7 @@ class Decoder:
         frame = one_frame(map(parse, distinct))
         if not frame or len(frame) < len(distinct):
             raise PacketError("give one or more packets, all of one frame")
-        estimate, scene = self._decoders[type(frame[0].plan)].decode(frame, method, scene)
+        estimate, scene = self._decoders[frame[0].way].decode(frame, method, scene)
         picture, arrived = to_bytes(estimate.picture), len(frame) / frame[0].count
         crop = CropReport.join([packet.crop for packet in frame if packet.crop])
         error = 127.5 * estimate.error

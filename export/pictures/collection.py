@@ -49,14 +49,17 @@ class Collection:
     def time_lapses(self) -> list[list[Image.Image]]:
         return [folder for folder in self.folders if is_time_lapse(folder)]
 
-    def draw(self, rng: np.random.Generator, count: int, varied: bool = True) -> np.ndarray:
-        """[count, 64, 64, 3] in [-1, 1]; if `varied`, cropped, turned and tinted at random."""
+    def choose(self, rng: np.random.Generator, count: int) -> list[Image.Image]:
         sizes = np.array([len(folder) for folder in self.folders])
         shares = _SHARE_BY_COUNT * sizes / sizes.sum() + (1 - _SHARE_BY_COUNT) / len(sizes)
-        images = [
+        return [
             self.folders[folder][rng.integers(sizes[folder])]
             for folder in rng.choice(len(sizes), count, p=shares)
         ]
+
+    def draw(self, rng: np.random.Generator, count: int, varied: bool = True) -> np.ndarray:
+        """[count, 64, 64, 3] in [-1, 1]; if `varied`, cropped, turned and tinted at random."""
+        images = self.choose(rng, count)
         if varied:
             return np.concatenate([vary([image], rng) for image in images])
         tiles = (cut_tiles(fit_picture(image, self.size)) for image in images)

@@ -8,6 +8,7 @@ import numpy as np
 
 from basestation.pictures import Decoder
 from basestation.pictures.link import over_link
+from basestation.support.sampling import evenly
 from export.pictures.collection import Collection, is_time_lapse
 from node.pictures import fit_picture
 from node.sensing.dense import TILE, cut_tiles
@@ -50,9 +51,9 @@ class Exam:
     def __init__(self, pictures: Collection) -> None:
         area = max(1, round(np.prod(pictures.size) / TILE**2))
         most = max(4, _TILES // area)
-        self._stills = spread(pictures.split()[1].fitted(), most)
+        self._stills = evenly(pictures.split()[1].fitted(), most)
         # Dense frames are decoded tile by tile, so some tiles stand for the whole.
-        self._tiles = spread(np.concatenate([cut_tiles(each) for each in self._stills]), _TILES)
+        self._tiles = evenly(np.concatenate([cut_tiles(each) for each in self._stills]), _TILES)
         self._shaped = [Sensing(bytes=area * budget, size=pictures.size) for budget in BUDGETS]
         pairs = zip(pictures.folders, pictures.held_counts(), strict=True)
         cameras = [(folder, held) for folder, held in pairs if held and is_time_lapse(folder)]
@@ -63,7 +64,7 @@ class Exam:
             self._runs.append(Run([fit_picture(i, pictures.size) for i in images], scored))
 
     def score(self, decoder: Decoder) -> Scores:
-        few, ratio = spread(self._tiles, _ENGECS_TILES), RATIOS[0]
+        few, ratio = evenly(self._tiles, _ENGECS_TILES), RATIOS[0]
         engecs = _psnr(decoder, few, Sensing(ratio=ratio), "engecs")
         return Scores(
             {f"engecs, ratio {ratio}": _mean(engecs)},
@@ -112,11 +113,6 @@ def _gains(before: Scores, after: Scores) -> dict[str, float]:
         kind: float(np.mean([after.cases[case] - old for case, old in cases.items()]))
         for kind, cases in kinds.items()
     }
-
-
-def spread(pictures: np.ndarray, count: int) -> np.ndarray:
-    """Up to `count` of them, evenly spaced."""
-    return pictures[np.linspace(0, len(pictures) - 1, min(count, len(pictures)), dtype=int)]
 
 
 def _psnr(
