@@ -31,33 +31,49 @@ class Header:
         writer = BitWriter()
         writer.write(VERSION, 3)
         writer.write(self.shaped, 1)
-        if self.size in _SIZES:
-            writer.write(_SIZES.index(self.size), 3)
-        else:
-            writer.write(_OTHER_SIZE, 3)
-            for side in self.size:
-                writer.write(side, 10)
-        writer.write(self.counter, 8)
-        writer.write_golomb(self.count - 1)
-        writer.write(self.index, (self.count - 1).bit_length())
+        write_size(writer, self.size)
+        write_place(writer, self.counter, self.count, self.index)
         return writer
 
     @classmethod
     def read(cls, reader: BitReader) -> "Header":
-        reader.read(3)  # The format has led here.
-        shaped = bool(reader.read(1))
-        profile = reader.read(3)
-        size = (reader.read(10), reader.read(10)) if profile == _OTHER_SIZE else _SIZES[profile]
-        if not limits.size_is_allowed(size):
-            raise PacketError(f"it declares {size[0]}x{size[1]}; a picture has {limits.SIZE_RULE}")
-        counter = reader.read(8)
-        count = reader.read_golomb() + 1
-        if count > limits.MAX_FRAME_PACKETS:
-            raise PacketError(f"it declares more than {limits.MAX_FRAME_PACKETS} packets a frame")
-        index = reader.read((count - 1).bit_length())
-        if index >= count:
-            raise PacketError(f"it declares itself packet {index + 1} of {count}")
-        return cls(shaped, size, counter, count, index)
+        reader.read(3)  # `unseal` has checked the version
+        return cls(bool(reader.read(1)), read_size(reader), *read_place(reader))
+
+
+def write_size(writer: BitWriter, size: tuple[int, int]) -> None:
+    if size in _SIZES:
+        writer.write(_SIZES.index(size), 3)
+    else:
+        writer.write(_OTHER_SIZE, 3)
+        for side in size:
+            writer.write(side, 10)
+
+
+def read_size(reader: BitReader) -> tuple[int, int]:
+    profile = reader.read(3)
+    size = (reader.read(10), reader.read(10)) if profile == _OTHER_SIZE else _SIZES[profile]
+    if not limits.size_is_allowed(size):
+        raise PacketError(f"it declares {size[0]}x{size[1]}; a picture has {limits.SIZE_RULE}")
+    return size
+
+
+def write_place(writer: BitWriter, counter: int, count: int, index: int) -> None:
+    writer.write(counter, 8)
+    writer.write_golomb(count - 1)
+    writer.write(index, (count - 1).bit_length())
+
+
+def read_place(reader: BitReader) -> tuple[int, int, int]:
+    """The frame's counter, how many packets it has, and which of them this is."""
+    counter = reader.read(8)
+    count = reader.read_golomb() + 1
+    if count > limits.MAX_FRAME_PACKETS:
+        raise PacketError(f"it declares more than {limits.MAX_FRAME_PACKETS} packets a frame")
+    index = reader.read((count - 1).bit_length())
+    if index >= count:
+        raise PacketError(f"it declares itself packet {index + 1} of {count}")
+    return counter, count, index
 
 
 def seal(*parts: np.ndarray, length: int | None = None) -> bytes:
@@ -70,7 +86,7 @@ def with_check_byte(body: bytes) -> bytes:
     return body + _check_byte(body)
 
 
-def unseal(data: bytes) -> bytes:
+def unseal(data: bytes, formats: tuple[int, ...] = (VERSION, WITH_TRAILER)) -> bytes:
     """The packet without its check byte."""
     if data[-1:] != _check_byte(data[:-1]):
         raise PacketError("it is damaged or cut short: its check byte does not match")

@@ -14,7 +14,9 @@ from node.packets.bits import BitReader, BitWriter
 from node.packets.header import WITH_TRAILER, Header, with_check_byte
 from node.packets.limits import MIN_PACKET_BYTES
 
-_READING_BYTES = 4
+READING_BITS = 32
+
+_READING_BYTES = READING_BITS // 8
 _REGIONS_HEAD_BYTES = 3
 _FIELDS = (("cover", 9, 100), ("gcc", 12, 1), ("brightness", 10, 255))  # bits, and highest value
 
@@ -81,9 +83,7 @@ class Share(NamedTuple):
 def attach(packet: bytes, report: CropReport, share: Share) -> bytes:
     header, writer = Header.read(BitReader(packet)), BitWriter()
     for reading in [report.frame, *(report.regions[place] for place in share.places(header))]:
-        for name, bits, highest in _FIELDS:
-            writer.write(round(getattr(reading, name) / highest * ((1 << bits) - 1)), bits)
-        writer.write(reading.burnt, 1)
+        write_reading(writer, reading)
     if share.regions:
         writer.write(report.roster, 16)
         writer.write(share.each, 8)
@@ -99,12 +99,18 @@ def detach(body: bytes, header: Header) -> tuple[bytes, CropReport]:
     if share.bytes >= len(body) or not bool(regions) <= share.each <= regions <= crop.MAX_REGIONS:
         raise PacketError("its crop readings do not fit it")
     reader = BitReader(body[-share.bytes :])
-    frame = _read_reading(reader)
-    readings = {place: _read_reading(reader) for place in share.places(header)}
+    frame = read_reading(reader)
+    readings = {place: read_reading(reader) for place in share.places(header)}
     roster = reader.read(16) if regions else 0
     return body[: -share.bytes], CropReport(frame, readings, roster, bool(all_shown))
 
 
-def _read_reading(reader: BitReader) -> Reading:
+def write_reading(writer: BitWriter, reading: Reading) -> None:
+    for name, bits, highest in _FIELDS:
+        writer.write(round(getattr(reading, name) / highest * ((1 << bits) - 1)), bits)
+    writer.write(reading.burnt, 1)
+
+
+def read_reading(reader: BitReader) -> Reading:
     cover, gcc, level = (reader.read(bits) * top / ((1 << bits) - 1) for _, bits, top in _FIELDS)
     return Reading(cover, gcc, level, bool(reader.read(1)))

@@ -1,0 +1,31 @@
+"""Change frames: y = Φ·select·wavelet(x − prediction), as docs/protocol-changes.md defines them.
+
+The prediction comes from frames that the station has confirmed. Arrays and bytes go in and out.
+"""
+
+from node.changes.codec import decode, encode
+from node.changes.framing import Part, Summary, is_change_packet, parse, summarise
+from node.changes.rebuilding import Decoded
+from node.changes.reference import (
+    REACH,
+    Reference,
+    WrongReferenceError,
+    may_be_named,
+    worth_keeping,
+)
+
+__all__ = [
+    "REACH",
+    "Decoded",
+    "Part",
+    "Reference",
+    "Summary",
+    "WrongReferenceError",
+    "decode",
+    "encode",
+    "is_change_packet",
+    "may_be_named",
+    "parse",
+    "summarise",
+    "worth_keeping",
+]

@@ -1,0 +1,128 @@
+"""Forecasting one level's detail from the guesses' detail and from the levels already decoded.
+
+A network sees where each guess fitted the coarser levels. It mixes the guesses to suit, adds
+what the edges so far suggest, and says how likely each cell is to need measuring.
+"""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+
+from node.changes import network
+from node.changes.network import ONE
+from node.changes.planes import UNIT, blur, enlarge, pool
+from node.changes.wavelet import Level
+
+GUESSES = 3
+GATE_OF_BAND = np.array([0, 1, 2, 3, 3, 3, 3, 3, 3])
+"""Each direction of brightness has gates of its own, and all colour bands share theirs."""
+
+_INPUT_LIMIT = 1023
+
+
+@dataclasses.dataclass(frozen=True)
+class Setting:
+    """What a network is told of the frame as a whole."""
+
+    step_code: int
+    """The step in quarters of an octave."""
+    has_references: bool
+
+    @property
+    def step(self) -> int:
+        """How coarsely the frame is measured, in the units of planes."""
+        return (16, 19, 23, 27)[self.step_code % 4] << self.step_code // 4 >> 2
+
+    def scaled(self, values: np.ndarray) -> np.ndarray:
+        """As a network's input, with ONE for a step."""
+        scaled = values * (np.float32(ONE) / np.float32(self.step))
+        return np.rint(scaled, out=scaled).clip(-_INPUT_LIMIT, _INPUT_LIMIT, out=scaled)
+
+    def unscaled(self, outputs: np.ndarray) -> np.ndarray:
+        return np.rint(outputs * np.float32(self.step / ONE))
+
+    def constants(self) -> list[int]:
+        return [8 * (min(max(self.step_code, 14), 40) - 28), ONE * (not self.has_references)]
+
+
+@dataclasses.dataclass(frozen=True)
+class Forecast:
+    inputs: np.ndarray
+    """What the network saw."""
+    bases: np.ndarray
+    """[4, 9 bands, height, width]: the first guess, the others less it, and the network's change."""
+    hints: np.ndarray
+    """[2 turns, 9 bands, rows, columns]: the odds of each cell, before its neighbours are known."""
+
+
+def forecast(
+    low: np.ndarray, guesses: Sequence[Level], coarser: np.ndarray, depth: int, setting: Setting
+) -> Forecast:
+    """`low` is this level's decoded low band, and `coarser` the classes of the level before."""
+    shape = low.shape[1:]
+    bases = np.empty((GUESSES + 1, 9, *shape), np.float32)
+    bases[0] = guesses[0].detail.reshape(9, *shape)
+    for base, guess in zip(bases[1:], guesses[1:], strict=False):
+        np.subtract(guess.detail.reshape(9, *shape), bases[0], out=base)
+    inputs = stack(_inputs(low, guesses, bases, coarser, depth, setting), shape)
+    hidden = network.hidden("level", inputs)
+    outputs = network.layer("level.out")(hidden)
+    bases[-1] = setting.unscaled(outputs[:9])
+    for base, gates in zip(bases, outputs[9:].reshape(GUESSES, -1, *shape), strict=False):
+        bases[-1] += np.rint(base * (gates.clip(-2 * ONE, 2 * ONE) / ONE)[GATE_OF_BAND])
+    hints = network.layer("level.hints")(np.rint(pool(hidden) / 4))
+    return Forecast(inputs, bases, hints.reshape(2, 9, *hints.shape[1:]))
+
+
+def stack(parts: Sequence[np.ndarray | int], shape: tuple[int, ...]) -> np.ndarray:
+    """Planes and constants as one network's inputs."""
+    planes = [np.broadcast_to(part, (1, *shape)) if np.ndim(part) < 3 else part for part in parts]
+    return np.concatenate(planes, dtype=np.int16, casting="unsafe")
+
+
+def size_of(scaled: np.ndarray) -> np.ndarray:
+    """The square root of a network input's size, on the same scale."""
+    return np.rint(np.sqrt(np.abs(scaled) * ONE))
+
+
+def class_inputs(classes: np.ndarray, factor: int, shape: tuple[int, ...]) -> np.ndarray:
+    """Each direction of brightness, and all colour bands together."""
+    planes = np.concatenate([classes[:3], classes[3:].sum(axis=0, keepdims=True)])
+    return enlarge(size_of(planes.astype(np.float32) * ONE).astype(np.int16), factor, shape)
+
+
+def _inputs(
+    low: np.ndarray,
+    guesses: Sequence[Level],
+    bases: np.ndarray,
+    coarser: np.ndarray,
+    depth: int,
+    setting: Setting,
+) -> list[np.ndarray | int]:
+    grey = UNIT << depth
+    lows = np.stack([guess.low[0] for guess in guesses])
+    misses = low[0] - lows
+    coarse = np.concatenate([low, low[1:] - guesses[0].low[1:], misses])
+    smooth = blur(coarse)
+    # Three planes of the picture, two of the first guess's miss in colour, and each miss in brightness.
+    edges = setting.scaled(coarse - smooth)
+    first, others = edges[5], edges[6:]
+    leads = np.concatenate([(edges[0] - first)[None], first - others]).clip(-1023, 1023)
+    fits = np.rint(blur(leads * first) / (blur(leads * leads) + ONE * ONE // 32) * ONE)
+    ratios = np.rint(smooth[5:] / (np.abs(smooth[0] - smooth[5:]) + 32 * grey) * (4 * ONE))
+    details = setting.scaled(np.concatenate([bases[0], bases[1, :3], bases[2, :3]]))
+    return [
+        edges,
+        details[:3],
+        size_of(details),
+        size_of(edges[[0, 5, 6, 7]]),
+        size_of(setting.scaled(misses[:1])),
+        fits.clip(-2 * ONE, 2 * ONE),
+        ratios.clip(-4 * ONE, 4 * ONE),
+        np.rint(low / (4 * grey)),
+        class_inputs(coarser, 4, low.shape[1:]),
+        *(ONE * (depth == place) for place in (1, 2, 3)),
+        ONE // 2 * max(depth - 4, 0),
+        *setting.constants(),
+    ]
