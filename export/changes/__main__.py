@@ -35,7 +35,10 @@ def main() -> None:
     record = recording.Record()
     for minutes in args.minutes:
         _gather(record, cameras, stills, 0.4 * 60 * minutes, rng)
-        for loss, pieces in (fitting.level_loss, record.levels), (fitting.polish_loss, record.polish):
+        for loss, pieces in (
+            (fitting.level_loss, record.levels),
+            (fitting.polish_loss, record.polish),
+        ):
             del pieces[:-_KEPT_PIECES]
             fitted = fitting.fit(fitted, loss, pieces, 0.3 * 60 * minutes, args.rate)
         stored = weights.to_tables(fitted, _priors(record))

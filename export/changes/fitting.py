@@ -51,7 +51,9 @@ def fit(
     @tf.function
     def descend(batch: Tensors, pace: tf.Tensor) -> tf.Tensor:
         with tf.GradientTape() as tape:
-            parts = loss(variables, {name: tf.cast(part, tf.float32) for name, part in batch.items()})
+            parts = loss(
+                variables, {name: tf.cast(part, tf.float32) for name, part in batch.items()}
+            )
             total = tf.reduce_sum(parts)
         slopes = {name: s for name, s in tape.gradient(total, variables).items() if s is not None}
         clipped, _ = tf.clip_by_global_norm([tf.convert_to_tensor(s) for s in slopes.values()], 300)
@@ -63,13 +65,16 @@ def fit(
             variables[name].assign_sub(pace * (change + 0.02 * variables[name] * ("." in name)))
         return parts
 
-    rng, started, losses = np.random.default_rng(len(pieces)), time.process_time(), []
+    rng, started = np.random.default_rng(len(pieces)), time.process_time()
+    losses: list[np.ndarray] = []
     while (done := (time.process_time() - started) / seconds) < 1:
         chosen = [pieces[place] for place in rng.integers(len(pieces), size=_BATCH)]
         batch = {name: np.stack([piece[name] for piece in chosen]) for name in chosen[0]}
         pace = rate * min(1, len(losses) / 100, 1.5 * (1 - done))
         losses.append(descend(batch, tf.constant(pace, tf.float32)).numpy())
-    fifths = [part.mean(axis=0).round(2).tolist() for part in np.array_split(np.array(losses, float), 5)]
+    fifths = [
+        part.mean(axis=0).round(2).tolist() for part in np.array_split(np.array(losses, float), 5)
+    ]
     print(f"{loss.__name__}, {len(losses)} steps: {fifths}", flush=True)
     return {name: variable.numpy() for name, variable in variables.items()}
 
@@ -118,7 +123,9 @@ def _map_bits(weights: Tensors, hints: tf.Tensor, classes: tf.Tensor) -> tf.Tens
     # Few cells are used, so only those are asked about the higher classes.
     places, steps = tf.where(used), np.arange(1, tables.MAX_CLASS, dtype=np.float32)
     their_odds, theirs = (tf.gather_nd(part, places)[:, None] for part in (odds, classes))
-    higher = tf.nn.softplus(tf.where(theirs > steps, -1.0, 1.0) * (their_odds * slopes[1:] + offsets[1:]))
+    higher = tf.nn.softplus(
+        tf.where(theirs > steps, -1.0, 1.0) * (their_odds * slopes[1:] + offsets[1:])
+    )
     higher = tf.reduce_sum(tf.where(theirs >= steps, higher, 0.0), axis=1)
     return tf.tensor_scatter_nd_add(nats, places, higher) / np.log(2)
 

@@ -13,7 +13,7 @@ SIDE = 256
 def from_camera(paths: Sequence[Path], length: int, rng: np.random.Generator) -> list[np.ndarray]:
     """A stretch of one camera's pictures, at any pace, forwards or backwards."""
     stride = min(int(rng.choice([1, 1, 1, 1, 2, 3, 7])), len(paths) // length)
-    first = rng.integers(len(paths) - stride * (length - 1))
+    first = int(rng.integers(len(paths) - stride * (length - 1)))
     chosen = list(paths[first::stride][:length])[:: rng.choice([1, 1, -1])]
     bleed, centre = rng.choice([0, 0, 0.05, 0.2]), (rng.random(), rng.random())
     return _disguised([_load(path, bleed, centre) for path in chosen], rng)
@@ -26,15 +26,21 @@ def from_still(path: Path, length: int, rng: np.random.Generator) -> list[np.nda
 
 def _load(path: Path, bleed: float, centre: tuple[float, float]) -> np.ndarray:
     with Image.open(path) as image:
-        fitted = ImageOps.fit(image.convert("RGB"), (SIDE, SIDE), Image.Resampling.LANCZOS, bleed, centre)
+        fitted = ImageOps.fit(
+            image.convert("RGB"), (SIDE, SIDE), Image.Resampling.LANCZOS, bleed, centre
+        )
     return np.asarray(fitted, np.float32)
 
 
 def _disguised(pictures: list[np.ndarray], rng: np.random.Generator) -> list[np.ndarray]:
     """All turned and tinted alike, so that a few cameras stand for many."""
-    tint = np.eye(3) * rng.uniform(0.7, 1.1) + rng.normal(0, 0.07, (3, 3)) if rng.random() < 0.6 else np.eye(3)
+    tint = (
+        np.eye(3) * rng.uniform(0.7, 1.1) + rng.normal(0, 0.07, (3, 3))
+        if rng.random() < 0.6
+        else np.eye(3)
+    )
     order = rng.permutation(3) if rng.random() < 0.2 else np.arange(3)
-    turns, mirror = rng.integers(4), rng.choice([1, -1])
+    turns, mirror = int(rng.integers(4)), rng.choice([1, -1])
     return [
         np.rint(np.rot90(picture, turns)[::mirror] @ tint[order].T).clip(0, 255).astype(np.uint8)
         for picture in pictures

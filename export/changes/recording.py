@@ -36,7 +36,9 @@ def record(pictures: list[np.ndarray], budget: int, into: Record, rng: np.random
         length = budget * int(rng.choice([1, 3, 5]) if frame == 0 else 1)
         watcher = _Watcher(picture, rng, np.float32((666 / length) ** 0.7))
         count = -(-length // 8000)
-        _, references[frame] = changes.codec.encode_with(watcher, frame, references, count, length // count)
+        _, references[frame] = changes.codec.encode_with(
+            watcher, frame, references, count, length // count
+        )
         into.levels += watcher.pieces()
         into.polish += watcher.polish
         for context, (ones, flags) in watcher.writer.seen.items():
@@ -54,12 +56,18 @@ class _Watcher(NodeChoices):
         self.polish: list[Piece] = []
         self.writer = Writer()
 
-    def level(self, coder: Coder, depth: int, ahead: Forecast, setting: Setting) -> LevelChoice | None:
+    def level(
+        self, coder: Coder, depth: int, ahead: Forecast, setting: Setting
+    ) -> LevelChoice | None:
         choice = super().level(coder, depth, ahead, setting)
         assert isinstance(coder, Writer)
         self.writer, self._step = coder, setting.step
         target = self.levels[depth - 1].detail.reshape(ahead.bases.shape[1:])
-        classes = np.zeros(ahead.hints.shape[1:]) if not choice or choice.classes is None else choice.classes
+        classes = (
+            np.zeros(ahead.hints.shape[1:])
+            if not choice or choice.classes is None
+            else choice.classes
+        )
         self._seen[depth] = {
             "inputs": ahead.inputs,
             "bases": (np.concatenate(ahead.bases[:GUESSES]) / setting.step).astype(np.float16),
@@ -69,19 +77,27 @@ class _Watcher(NodeChoices):
         }
         return choice
 
-    def strengths(self, picture: np.ndarray, correction: np.ndarray, seen: np.ndarray) -> tuple[int, int]:
+    def strengths(
+        self, picture: np.ndarray, correction: np.ndarray, seen: np.ndarray
+    ) -> tuple[int, int]:
         error = polish.fold(planes.from_colours(self.colours) - picture) / self._step
         whole = {"inputs": seen, "target": np.concatenate(error).astype(np.float16)}
         self.polish = [self._cut(whole) for _ in range(_POLISH_PIECES)]
         return super().strengths(picture, correction, seen)
 
     def pieces(self) -> list[Piece]:
-        result = [self._cut(self._seen[depth]) for depth, count in _PIECES_AT_DEPTH.items() for _ in range(count)]
+        result = [
+            self._cut(self._seen[depth])
+            for depth, count in _PIECES_AT_DEPTH.items()
+            for _ in range(count)
+        ]
         shared = {name: np.zeros_like(array) for name, array in result[0].items()}
         for depth, corner in _SMALL_CORNERS.items():
             for name, array in self._seen[depth].items():
                 top, left = (place // _coarseness(name) for place in corner)
-                shared[name][top : top + array.shape[1], left : left + array.shape[2]] = array.transpose(1, 2, 0)
+                shared[name][top : top + array.shape[1], left : left + array.shape[2]] = (
+                    array.transpose(1, 2, 0)
+                )
         return [*result, shared | {"weight": self._weight}]
 
     def _cut(self, whole: Piece) -> Piece:

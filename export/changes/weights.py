@@ -38,7 +38,10 @@ def evidence_mask() -> np.ndarray:
 
 
 def to_tables(weights: Weights, priors: Mapping[str, int]) -> dict[str, np.ndarray]:
-    result = {"contexts": np.array(list(priors), "U"), "priors": np.array(list(priors.values()), "<u2")}
+    result = {
+        "contexts": np.array(list(priors), "U"),
+        "priors": np.array(list(priors.values()), "<u2"),
+    }
     for name, rows in weights.items():
         if "." in name:
             result[name], result[f"{name}.shift"] = _whole(rows)

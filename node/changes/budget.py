@@ -10,7 +10,9 @@ PRICE = 0.13
 _BINS_AN_OCTAVE = 4
 _OCTAVES = np.arange(-8 * _BINS_AN_OCTAVE, 44 * _BINS_AN_OCTAVE) / _BINS_AN_OCTAVE
 _EXCESS = _OCTAVES - _OCTAVES[:, None]
-_CELL_BITS = ((2 * _EXCESS + 1).clip(0, 48) / (1 + np.exp2(-3 * (_EXCESS - 3.4)))).astype(np.float32)
+_CELL_BITS = ((2 * _EXCESS + 1).clip(0, 48) / (1 + np.exp2(-3 * (_EXCESS - 3.4)))).astype(
+    np.float32
+)
 
 
 def energies(residual: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from node.changes.forecast import Forecast, Setting
 from node.changes.measuring import Selection
 from node.changes.motion import Motion
 from node.changes.motion_search import Search
-from node.changes.rebuilding import Choices, LevelChoice, Prediction
+from node.changes.rebuilding import Choices, LevelChoice
 from node.changes.trellis import DISTORTION
 
 _FORECAST_GAIN = 0.85  # the share of a level's bits that is left once it has been forecast
@@ -28,28 +28,37 @@ class NodeChoices(Choices):
         self.levels = wavelet.decompose(planes.from_colours(self.colours))
         self.price = 1.0
         self.demands: list[np.ndarray] = []
-        self.prices: dict[int, tuple[float, float]] = {}
+        self.prices: dict[int, tuple] = {}
         self.weights = [1.0] * len(self.levels)
 
     def survey(self, guess: Sequence[wavelet.Level], bits: float) -> None:
         """Set the price at which correcting `guess` would take `bits`."""
         self.demands = [
-            budget.demand(budget.energies(level.detail - guessed.detail).reshape(9, *(s // 2 for s in level.low.shape[1:])) * weight)
+            budget.demand(
+                budget.energies(level.detail - guessed.detail).reshape(
+                    9, *(s // 2 for s in level.low.shape[1:])
+                )
+                * weight
+            )
             for level, guessed, weight in zip(self.levels, guess, self.weights, strict=True)
         ]
-        self.price = budget.price_for(_FORECAST_GAIN * sum(self.demands), bits)
+        self.price = budget.price_for(_FORECAST_GAIN * np.sum(self.demands, axis=0), bits)
 
     def light(self, source: np.ndarray) -> np.ndarray:
         return light.fit(source, self.colours, self.price / planes.UNIT**2)
 
     def motion(self, sources: Sequence[np.ndarray], busy: dict[int, np.ndarray]) -> Motion:
-        return Search(self.colours, sources, busy, _MOTION_PRICE * self.price / planes.UNIT**2).run()
+        return Search(
+            self.colours, sources, busy, _MOTION_PRICE * self.price / planes.UNIT**2
+        ).run()
 
     def top(self, guess: np.ndarray, step: int) -> np.ndarray:
         steps = (self.levels[-1].low - guess) / step
         return np.trunc(steps + 0.4 * np.sign(steps)).astype(int)
 
-    def level(self, coder: Coder, depth: int, ahead: Forecast, setting: Setting) -> LevelChoice | None:
+    def level(
+        self, coder: Coder, depth: int, ahead: Forecast, setting: Setting
+    ) -> LevelChoice | None:
         assert isinstance(coder, Writer)
         closing = coder.fork()
         for finer in range(1, depth):
@@ -69,9 +78,13 @@ class NodeChoices(Choices):
             return LevelChoice(blend, classes, residual)
         return LevelChoice(blend) if blend.any() and unmeasured.spent <= limit else None
 
-    def strengths(self, picture: np.ndarray, correction: np.ndarray, seen: np.ndarray) -> tuple[int, int]:
+    def strengths(
+        self, picture: np.ndarray, correction: np.ndarray, seen: np.ndarray
+    ) -> tuple[int, int]:
         error = planes.from_colours(self.colours) - picture
-        along, energy = (np.einsum("cij,cij->c", correction, other) for other in (error, correction))
+        along, energy = (
+            np.einsum("cij,cij->c", correction, other) for other in (error, correction)
+        )
         gains = 2 * along[:, None] * polish.STRENGTHS - energy[:, None] * polish.STRENGTHS**2
         return int(gains[0].argmax()), int((gains[1] + gains[2]).argmax())
 
@@ -82,7 +95,12 @@ class NodeChoices(Choices):
         error = target - rebuilding.blended(ahead, blend)
         for part, bands in enumerate(rebuilding.BLENDED_BANDS):
             bases = ahead.bases[:, bands].reshape(len(units), -1)
-            gram = np.array([[a @ b for a in bases] for b in bases]) * units * units[:, None] / self.price
+            gram = (
+                np.array([[a @ b for a in bases] for b in bases])
+                * units
+                * units[:, None]
+                / self.price
+            )
             pull = bases @ error[bands].ravel() * units / self.price
             weights = np.rint(np.linalg.solve(gram + 2 * np.eye(len(units)), pull)).clip(-16, 16)
             bits = 6 + (2.5 + 2 * np.log2(np.abs(weights[weights != 0]))).sum()
@@ -91,7 +109,13 @@ class NodeChoices(Choices):
         return blend
 
     def _classes(
-        self, start: Writer, limit: float, depth: int, residual: np.ndarray, hints: np.ndarray, step: int
+        self,
+        start: Writer,
+        limit: float,
+        depth: int,
+        residual: np.ndarray,
+        hints: np.ndarray,
+        step: int,
     ) -> np.ndarray | None:
         """The map whose price leaves the finer levels what they will want at that price."""
         left = limit - start.spent
@@ -117,7 +141,9 @@ class NodeChoices(Choices):
                     break
             cheap, dear = (price, dear) if miss < 0 else (cheap, price)
             scale = (bits + 20) / (budget.bits_at(own, price) + 20)
-            price = budget.price_for(own * scale + finer, left + budget.bits_at(own, price) * scale - bits - 3)
+            price = budget.price_for(
+                own * scale + finer, left + budget.bits_at(own, price) * scale - bits - 3
+            )
             if not cheap < price < dear:
                 if not cheap or dear == np.inf:
                     break

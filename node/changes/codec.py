@@ -19,7 +19,6 @@ from node.packets.trailer import CropReport
 
 _MAX_STEP_CODE = (1 << rebuilding.STEP_CODE_BITS) - 1
 _OLDER = 1
-LOG: list = []
 
 
 def encode(
@@ -37,7 +36,8 @@ def encode(
     size = picture.shape[1::-1]
     if picture.dtype != np.uint8 or picture.shape[2:] != (3,) or not limits.size_is_allowed(size):
         raise SparsefieldError(
-            f"the picture is {picture.dtype} {picture.shape}, but must be uint8 RGB with {limits.SIZE_RULE}"
+            f"the picture is {picture.dtype} {picture.shape}, but must be uint8 RGB"
+            f" with {limits.SIZE_RULE}"
         )
     return encode_with(NodeChoices(picture), frame, references, count, length, crop)
 
@@ -87,10 +87,13 @@ def decode(packets: Iterable[bytes], frame: int, references: Mapping[int, Refere
     return rebuilding.correct(reader, prediction, summary.counter, choices)
 
 
-def _most_useful(picture: np.ndarray, frame: int, references: Mapping[int, Reference]) -> dict[int, Reference]:
+def _most_useful(
+    picture: np.ndarray, frame: int, references: Mapping[int, Reference]
+) -> dict[int, Reference]:
     """The newest, and the older ones that look most like `picture`."""
     present = _texture(picture)
-    newest, older = {}, []
+    newest: dict[int, Reference] = {}
+    older = []
     for number in sorted((number for number in references if number < frame), reverse=True):
         reference = references[number]
         if reference.picture.shape != picture.shape:
@@ -99,8 +102,10 @@ def _most_useful(picture: np.ndarray, frame: int, references: Mapping[int, Refer
             newest[number] = reference
             continue
         older.append((float(_texture(reference.picture) @ present), number, reference))
-        older = sorted(older, reverse=True)[: _OLDER]
-    return newest | {number: reference for _, number, reference in sorted(older, key=lambda o: -o[1])}
+        older = sorted(older, reverse=True)[:_OLDER]
+    return newest | {
+        number: reference for _, number, reference in sorted(older, key=lambda o: -o[1])
+    }
 
 
 def _texture(picture: np.ndarray) -> np.ndarray:
@@ -126,13 +131,11 @@ def _measure(
         choices.price *= 3
     else:
         return None
-    mp = choices.price
     choices.survey(prediction.guesses[0], choices.room - start.spent - 40)
     step_code = round(2 * math.log2(choices.price / budget.PRICE) - 8)
     for code in range(min(max(step_code, 0), _MAX_STEP_CODE), _MAX_STEP_CODE + 1, 4):
         writer = start.fork()
         decoded = rebuilding.correct(writer, prediction, counter, choices, code)
         if writer.spent <= choices.room:
-            LOG.append((mp, choices.price, start.spent, choices.room - writer.spent, dict(choices.prices), writer.seen))
             return writer, decoded
     return None

@@ -68,7 +68,7 @@ class Coder(ABC):
         return count - 1
 
     def number(self, context: str, value: int) -> int:
-        """A whole number from 0 up: how many binary digits follow the first of value + 1, and they."""
+        """From 0 up: how many binary digits follow the first of value + 1, and then those."""
         digits = self.among(context, (value + 1).bit_length() - 1, _MAX_EXPONENT)
         return (1 << digits) + self.fixed(value + 1, digits) - 1
 
@@ -82,7 +82,7 @@ class Coder(ABC):
 
 
 class Writer(Coder):
-    """Counts bits as it goes, and does the arithmetic only in `finish`, so that trials are cheap."""
+    """Only counts bits until `finish`, so that trials are cheap."""
 
     def __init__(self) -> None:
         super().__init__()

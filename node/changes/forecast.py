@@ -51,9 +51,9 @@ class Forecast:
     inputs: np.ndarray
     """What the network saw."""
     bases: np.ndarray
-    """[4, 9 bands, height, width]: the first guess, the others less it, and the network's change."""
+    """[2 turns, 9 bands, rows, columns]: the odds of each cell, its neighbours apart."""
     hints: np.ndarray
-    """[2 turns, 9 bands, rows, columns]: the odds of each cell, before its neighbours are known."""
+    """[2 turns, 9 bands, rows, columns]: each cell's odds, until its neighbours are known."""
 
 
 def forecast(
@@ -105,7 +105,7 @@ def _inputs(
     misses = low[0] - lows
     coarse = np.concatenate([low, low[1:] - guesses[0].low[1:], misses])
     smooth = blur(coarse)
-    # Three planes of the picture, two of the first guess's miss in colour, and each miss in brightness.
+    # The picture's planes, the first guess's miss in colour, and each guess's in brightness.
     edges = setting.scaled(coarse - smooth)
     first, others = edges[5], edges[6:]
     leads = np.concatenate([(edges[0] - first)[None], first - others]).clip(-1023, 1023)

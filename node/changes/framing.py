@@ -5,12 +5,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from node.packets import limits
-from node.packets.bits import BitReader
-from node.packets.bits import BitWriter
 from node.crop import MAX_REGIONS
 from node.errors import PacketError
-from node.packets import header, trailer
+from node.packets import header, limits, trailer
+from node.packets.bits import BitReader, BitWriter
 from node.packets.header import CHECK_BITS, COUNTER_PERIOD
 from node.packets.trailer import CropReport
 

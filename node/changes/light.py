@@ -17,7 +17,7 @@ _CONTEXTS = ["gain", *(f"tint{place}" for place in range(9)), "shift0", "shift1"
 
 def code(coder: Coder, light: np.ndarray, first: bool) -> np.ndarray:
     """Only the first source has a shift of its own: the others follow its mean colour."""
-    places = [0, *range(1, 10)] if coder.flag("tinted", light[1:10].any()) else [0]
+    places = [0, *range(1, 10)] if coder.flag("tinted", bool(light[1:10].any())) else [0]
     result = np.zeros(TERMS, int)
     for place in [*places, *range(10, TERMS)] if first else places:
         result[place] = coder.signed(_CONTEXTS[place], int(light[place]), _LIMITS[place])

@@ -31,7 +31,8 @@ class Selection:
 
     def code_gains(self, coder: Coder, residual: np.ndarray | None) -> dict[int, int]:
         """For each class that is used: the size of its measurements, in 4,096ths."""
-        gains, offset = {}, 0
+        gains: dict[int, int] = {}
+        offset = 0
         for width, span in self._spans.items():
             if not gains or span.stop - span.start >= _OWN_GAIN:
                 wanted = 0 if residual is None else self._offset(residual, width)

@@ -64,8 +64,9 @@ class Grid:
     def __init__(self, busy: dict[int, np.ndarray], ground: Move) -> None:
         self._busy = busy
         self.side = 2 * SIDES[0]
-        self.moves = np.array(ground).reshape(3, 1, 1)
-        self.patched = self._inside_patch = np.zeros((1, 1), int)
+        self.moves: np.ndarray = np.array(ground).reshape(3, 1, 1)
+        self.patched: np.ndarray = np.zeros((1, 1), int)
+        self._inside_patch = self.patched
 
     def descend(self) -> None:
         """Go on to the next layer."""
@@ -85,7 +86,7 @@ class Grid:
         return rows, columns, contexts[rows, columns]
 
     def around(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """[blocks, 5, 3]: each block's own move, then its neighbours'. Its own stands in at an edge."""
+        """[blocks, 5, 3]: a block's move, then its neighbours'. At an edge its own stands in."""
         steps, last = np.array([(0, 0), *NEIGHBOURS]), np.array(self.patched.shape) - 1
         places = (np.stack([rows, columns], 1)[:, None] + steps).clip(0, last)
         return self.moves.transpose(1, 2, 0)[places[..., 0], places[..., 1]]
@@ -193,14 +194,9 @@ def moved(source: np.ndarray, move: Move, area: tuple[slice, slice] | None = Non
     down, right = down + MARGIN, right + MARGIN
     piece = source[:, rows.start + down - 2 : rows.stop + down + 3]
     piece = piece[:, :, columns.start + right - 2 : columns.stop + right + 3].astype(np.float32)
-    if row_phase:
-        piece = _tap_matrix(piece.shape[1] - 5, row_phase) @ piece
-    else:
-        piece = piece[:, 2:-3]
-    if column_phase:
-        piece = piece @ _tap_matrix(piece.shape[2] - 5, column_phase).T
-    else:
-        piece = piece[:, :, 2:-3]
+    height, width = piece.shape[1] - 5, piece.shape[2] - 5
+    piece = _tap_matrix(height, row_phase) @ piece if row_phase else piece[:, 2:-3]
+    piece = piece @ _tap_matrix(width, column_phase).T if column_phase else piece[..., 2:-3]
     return np.rint(piece * SHADES)
 
 

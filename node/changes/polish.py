@@ -4,7 +4,7 @@ import numpy as np
 
 from node.changes import network
 from node.changes.forecast import Setting, class_inputs, size_of, stack
-from node.changes.planes import UNIT, blur, extend, pool
+from node.changes.planes import UNIT, blur, extend
 
 STRENGTHS = np.array([0, 5, 8, 11], np.float32) / 8
 

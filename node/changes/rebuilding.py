@@ -49,11 +49,15 @@ class Choices:
     def top(self, guess: np.ndarray, step: int) -> np.ndarray:
         return np.zeros(guess.shape, int)
 
-    def level(self, coder: Coder, depth: int, ahead: Forecast, setting: Setting) -> "LevelChoice | None":
+    def level(
+        self, coder: Coder, depth: int, ahead: Forecast, setting: Setting
+    ) -> "LevelChoice | None":
         """None leaves the level as it is forecast."""
         return None
 
-    def strengths(self, picture: np.ndarray, correction: np.ndarray, seen: np.ndarray) -> tuple[int, int]:
+    def strengths(
+        self, picture: np.ndarray, correction: np.ndarray, seen: np.ndarray
+    ) -> tuple[int, int]:
         return 0, 0
 
 
@@ -85,7 +89,11 @@ def code_step(coder: Coder, step_code: int, has_references: bool) -> Setting:
 
 
 def predict(
-    coder: Coder, size: tuple[int, int], references: Sequence[Reference], choices: Choices, step_code: int = 0
+    coder: Coder,
+    size: tuple[int, int],
+    references: Sequence[Reference],
+    choices: Choices,
+    step_code: int = 0,
 ) -> Prediction:
     if not references:
         grey = np.full((3, size[1], size[0]), 128, np.uint8)
@@ -97,7 +105,9 @@ def predict(
     for picture in pictures:
         colours = np.ascontiguousarray(picture.transpose(2, 0, 1))
         wanted = light.mean_colour(sources[0]) if sources else None
-        sources.append(light.apply(colours, light.code(coder, choices.light(colours), not sources), wanted))
+        sources.append(
+            light.apply(colours, light.code(coder, choices.light(colours), not sources), wanted)
+        )
     sources.append(_softened(sources[0]))
     busy = motion.busyness(sources)
     moves = motion.code(coder, choices.motion(sources, busy), busy)
@@ -109,7 +119,11 @@ def predict(
     )
     own_light = newest.mean.transpose(2, 0, 1)
     if any(moves.shifts[1][1:]):
-        own_light = np.rint(motion.moved(motion.framed(own_light), moves.shifts[1]) / SHADES).clip(0, 255).astype(np.uint8)
+        own_light = (
+            np.rint(motion.moved(motion.framed(own_light), moves.shifts[1]) / SHADES)
+            .clip(0, 255)
+            .astype(np.uint8)
+        )
     guesses = [wavelet.decompose(guess) for guess in (first, mean, older)]
     return Prediction(guesses, first, mean[0].copy(), own_light, newest.depth)
 
@@ -131,22 +145,32 @@ def correct(
     for depth in range(len(first), 0, -1):
         limit = planes.LIMIT << depth
         low = low.clip(-limit, limit)
-        ahead = forecast(low, [guess[depth - 1] for guess in prediction.guesses], maps[0], depth, setting)
+        ahead = forecast(
+            low, [guess[depth - 1] for guess in prediction.guesses], maps[0], depth, setting
+        )
         choice = choices.level(coder, depth, ahead, setting)
         detail, classes = _code_level(coder, ahead, choice, depth, setting.step, counter)
         del ahead, choice
         maps.insert(0, classes)
         finer = first[depth - 2].low if depth > 1 else prediction.planes
-        low = wavelet.synthesise(wavelet.Level(low, detail.reshape(3, 3, *low.shape[1:])), finer.shape[1:])
+        low = wavelet.synthesise(
+            wavelet.Level(low, detail.reshape(3, 3, *low.shape[1:])), finer.shape[1:]
+        )
 
     rough = planes.from_colours(planes.to_colours(low))
     seen = polish.inputs(rough, prediction.planes, prediction.mean_brightness, maps, setting)
     correction = polish.correction(seen, rough.shape[1:], setting)
-    brightness, colour = (coder.fixed(strength, 2) for strength in choices.strengths(rough, correction, seen))
+    brightness, colour = (
+        coder.fixed(strength, 2) for strength in choices.strengths(rough, correction, seen)
+    )
     rough += np.rint(correction * polish.STRENGTHS[[brightness, colour, colour], None, None])
     picture, guess, mean = (
         colours.transpose(1, 2, 0)
-        for colours in (planes.to_colours(rough), planes.to_colours(prediction.planes), prediction.mean)
+        for colours in (
+            planes.to_colours(rough),
+            planes.to_colours(prediction.planes),
+            prediction.mean,
+        )
     )
     reference = Reference.following(picture, mean, prediction.depth)
     return Decoded(reference, guess, maps[:-1], setting.step / planes.UNIT)
@@ -155,7 +179,9 @@ def correct(
 def _code_top(coder: Coder, guess: np.ndarray, step: int, choices: Choices) -> np.ndarray:
     """The last twelve coefficients are too few to rotate, and are sent as they are."""
     wanted = choices.top(guess, step).ravel().tolist()
-    steps = [coder.signed(f"top{min(at // 4, 1)}", value, _MAX_TOP) for at, value in enumerate(wanted)]
+    steps = [
+        coder.signed(f"top{min(at // 4, 1)}", value, _MAX_TOP) for at, value in enumerate(wanted)
+    ]
     return (guess + step * np.reshape(steps, guess.shape)).astype(np.float32)
 
 
@@ -180,7 +206,9 @@ def code_blend(coder: Coder, blend: np.ndarray, depth: int) -> np.ndarray:
     result = np.zeros_like(blend)
     for part, weights in enumerate(blend.tolist() if depth <= BLENDED_DEPTH else []):
         if coder.flag(f"blended{part}", any(weights)):
-            result[part] = [coder.signed(f"blend{at}", w, _MAX_BLEND) for at, w in enumerate(weights)]
+            result[part] = [
+                coder.signed(f"blend{at}", w, _MAX_BLEND) for at, w in enumerate(weights)
+            ]
     return result
 
 

@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 from PIL import Image
 
-from node.packets import limits
 from node.errors import PacketError, SparsefieldError
+from node.packets import limits
 
 REACH = 32
 """A node keeps no reference that is this many frames older than its newest, or more."""

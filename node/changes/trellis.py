@@ -77,7 +77,9 @@ def _cheapest_paths(errors: np.ndarray, lanes: int = 32) -> np.ndarray:
     """Viterbi's search: errors [runs, steps, 4] -> steering bits [runs, steps]."""
     runs, steps, _ = errors.shape
     if runs > lanes:
-        return np.concatenate([_cheapest_paths(errors[at : at + lanes]) for at in range(0, runs, lanes)])
+        return np.concatenate(
+            [_cheapest_paths(errors[at : at + lanes]) for at in range(0, runs, lanes)]
+        )
     best = np.full((_STATES, runs), np.inf, np.float32)
     best[0] = 0
     oldest = np.empty((steps, _STATES, runs), bool)

@@ -9,7 +9,11 @@ def picture(frame, size=(64, 48)):
     """A textured ground under changing light, with a leaf that crosses it."""
     width, height = size
     y, x = np.indices((height, width))
-    ground = (x * x + 2 * y * y + 3 * x * y)[..., None] // 16 % 48 + (x + y)[..., None] // 8 + (90, 70, 50)
+    ground = (
+        (x * x + 2 * y * y + 3 * x * y)[..., None] // 16 % 48
+        + (x + y)[..., None] // 8
+        + (90, 70, 50)
+    )
     across = (x - 3 * frame // 2 - width // 3) % width - width // 2
     leaf = 4 * across**2 + 9 * (y - height // 2) ** 2 < height**2
     scene = np.where(leaf[..., None], (40, 150, 60) + across[..., None] % 6 * 8, ground)
@@ -39,10 +43,14 @@ def season(frames, size=(32, 32), length=60, seed=0):
         if rng.random() < 0.1:
             continue
         distances = changes.summarise(packets).distances
-        named = {frame - back: changes.Reference.from_bytes(station[frame - back]) for back in distances}
+        named = {
+            frame - back: changes.Reference.from_bytes(station[frame - back]) for back in distances
+        }
         rebuilt = changes.decode(packets, frame, named).reference
         station[frame] = rebuilt.to_bytes()
-        for stale in [old for old in station if named and not changes.may_be_named(old, max(named))]:
+        for stale in [
+            old for old in station if named and not changes.may_be_named(old, max(named))
+        ]:
             del station[stale]
         if rng.random() < 0.8:
             confirm(node, frame, reference)

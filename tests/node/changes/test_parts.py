@@ -18,7 +18,11 @@ def test_the_range_coder_reads_back_what_it_wrote_in_the_bits_that_it_counted(se
         lambda: ("flag", "some", bool(rng.random() < 0.1)),
         lambda: ("signed", "other", int(rng.integers(-999, 999)), 1000),
         lambda: ("plain", (rng.random(rng.integers(1, 70)) < rng.choice([0.5, 1])).astype("u1")),
-        lambda: ("classes", rng.integers(0, 256, 30), rng.integers(0, 12, 30) * (rng.random(30) < 0.2)),
+        lambda: (
+            "classes",
+            rng.integers(0, 256, 30),
+            rng.integers(0, 12, 30) * (rng.random(30) < 0.2),
+        ),
     ]
     calls, writer = [rng.choice(kinds)() for _ in range(length)], Writer()
     written = [getattr(writer, name)(*arguments) for name, *arguments in calls]
@@ -72,7 +76,9 @@ def test_no_sum_in_a_network_can_leave_the_whole_numbers_of_float32():
     stored = tables.arrays()
     layers = [rows for name, rows in stored.items() if f"{name}.shift" in stored]
     assert len(layers) > 8
-    assert max(np.abs(rows.astype(int)).sum(axis=1).max() for rows in layers) * network.LIMIT < 1 << 24
+    assert (
+        max(np.abs(rows.astype(int)).sum(axis=1).max() for rows in layers) * network.LIMIT < 1 << 24
+    )
 
 
 @pytest.mark.parametrize("name", ["level", "polish"])
