@@ -3,8 +3,7 @@
 import numpy as np
 
 from node.errors import SparsefieldError
-from node.packets.header import COUNTER_PERIOD
-from node.packets.trailer import CropReport, Share
+from node.packets.trailer import CropReport
 from node.settings import Sensing
 from node.ways import way_for
 
@@ -31,16 +30,15 @@ class Encoder:
             raise SparsefieldError(
                 f"the picture is {picture.dtype} {picture.shape}, but must be uint8 {shape}"
             )
-        return self._way.encode(picture, int(frame) % COUNTER_PERIOD, crop)
+        return self._way.encode(picture, int(frame), crop)
 
-    def share(self, regions: int) -> Share | None:
-        """How the readings of so many regions fit into a frame's packets."""
-        return self._way.share(regions)
+    def confirm(self, frame: int) -> None:
+        """Say that the station has `frame`. Change frames build only on those that it has."""
+        self._way.confirm(int(frame))
 
     def regions_a_frame(self, regions: int) -> int:
-        """If it is fewer than `regions`, they take turns."""
-        share = self.share(regions)
-        return min(regions, share.each * self._way.count) if share else 0
+        """How many regions' readings fit. If it is fewer than `regions`, they take turns."""
+        return self._way.regions_a_frame(regions)
 
     def state(self) -> bytes:
-        return self._way.state
+        return self._way.state()

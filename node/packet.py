@@ -1,22 +1,26 @@
 """Reading picture packets."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 
 from node.errors import PacketError
-from node.packets.header import unseal
 from node.packets.limits import MAX_FRAME_PACKETS, MAX_PACKET_BYTES
 from node.ways import way_of
-from node.ways.base import Packet
+from node.ways.base import FrameFacts, Packet
 
-__all__ = ["MAX_FRAME_PACKETS", "MAX_PACKET_BYTES", "Packet", "one_frame", "parse"]
+__all__ = ["MAX_FRAME_PACKETS", "MAX_PACKET_BYTES", "Packet", "describe", "one_frame", "parse"]
 
 
 def parse(data: bytes) -> Packet:
     """Read and check the packet in `data`. Raises only `PacketError`, whatever the bytes."""
     if not 1 < len(data) <= MAX_PACKET_BYTES:
         raise PacketError(f"it has {len(data)} bytes, and a packet has 2 to {MAX_PACKET_BYTES}")
-    return way_of(data).read(unseal(data))
+    return way_of(data).read(data)
+
+
+def describe(packets: Sequence[bytes]) -> FrameFacts:
+    """A frame's size and crop readings. Raises `PacketError`, as for a change frame cut short."""
+    return parse(packets[0]).way.describe(packets)
 
 
 def one_frame(packets: Iterable[Packet]) -> list[Packet]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from node.cameras.devices import Shot
 from node.cameras.folder import folder_shots
-from node.cameras.framing import in_own_shape, sensing_for
+from node.cameras.framing import sensing_for
 from node.cameras.frozen import watch_for_freeze
 from node.cameras.live import live_shots
 from node.cameras.originals import Keeper
@@ -18,7 +18,7 @@ from node.packets.limits import size_is_allowed
 from node.packets.trailer import CropReport
 from node.pictures import fit_picture
 from node.protocol.card import FOLDER, Entry, Setup
-from node.settings import Sensing
+from node.settings import Sensing, in_own_shape
 from node.source import Capture, Context
 from node.ways import way_for
 

@@ -18,21 +18,6 @@ from node.support.toml_settings import check_range
 _SHELL_WORD = re.compile(r"\|\|?|&&?|;|<|\d?>.*")
 
 
-class _DefaultSize(tuple[int, int]):
-    """Tells the default from the same size asked for."""
-
-
-@dataclasses.dataclass(frozen=True)
-class CameraSensing(Sensing):
-    size: tuple[int, int] = _DefaultSize(Sensing.size)
-
-    def __post_init__(self) -> None:
-        size = self.size
-        super().__post_init__()
-        if isinstance(size, _DefaultSize):
-            object.__setattr__(self, "size", size)
-
-
 @dataclasses.dataclass(frozen=True)
 class RpicamSettings:
     gains: tuple[float, float] | None = None
@@ -74,7 +59,7 @@ class CameraSettings:
     trust_clock: bool = False
     crop: Box = WHOLE
     regions: dict[str, Box] = dataclasses.field(default_factory=dict)
-    sensing: CameraSensing = dataclasses.field(default_factory=CameraSensing)
+    sensing: Sensing = dataclasses.field(default_factory=Sensing)
     rpicam: RpicamSettings = dataclasses.field(default_factory=RpicamSettings)
     originals: OriginalsSettings = dataclasses.field(default_factory=OriginalsSettings)
 
@@ -92,10 +77,6 @@ class CameraSettings:
             _check_url(self.url or "")
         if self.password is not None and self.username is None:
             raise SparsefieldError("password needs a username")
-
-    @property
-    def keeps_aspect(self) -> bool:
-        return self.source != "path" and isinstance(self.sensing.size, _DefaultSize)
 
     def zone(self) -> zoneinfo.ZoneInfo | None:
         try:

@@ -4,7 +4,7 @@ The prediction comes from frames that the station has confirmed. Arrays and byte
 """
 
 from node.changes.codec import decode, encode
-from node.changes.framing import Part, Summary, is_change_packet, parse, summarise
+from node.changes.framing import Part, Summary, is_change_packet, named_by, parse, summarise
 from node.changes.rebuilding import Decoded
 from node.changes.reference import (
     REACH,
@@ -25,6 +25,7 @@ __all__ = [
     "encode",
     "is_change_packet",
     "may_be_named",
+    "named_by",
     "parse",
     "summarise",
     "worth_keeping",

@@ -98,6 +98,11 @@ def summarise(packets: Iterable[bytes]) -> Summary:
     return join(packets)[0]
 
 
+def named_by(packets: Iterable[bytes], frame: int) -> list[int]:
+    """The numbers of the frames that frame number `frame` refers to."""
+    return [frame - distance for distance in summarise(packets).distances]
+
+
 def join(packets: Iterable[bytes]) -> tuple[Summary, bytes]:
     """A frame's summary, and the range-coded stream that follows it."""
     distinct = set(packets)

@@ -23,7 +23,7 @@ def add_parser(commands: Commands) -> None:
 def run(args: argparse.Namespace) -> None:
     from node.encoder import Encoder
     from node.packets.files import find_frames, packet_name
-    from node.pictures import list_pictures, load_picture
+    from node.pictures import list_pictures, load_picture, open_picture
 
     sensing = Sensing(**sensing_options(args))
     paths = list_pictures(args.paths)
@@ -31,18 +31,22 @@ def run(args: argparse.Namespace) -> None:
         raise SparsefieldError(f"no pictures in {', '.join(map(str, args.paths))}")
     args.out.mkdir(parents=True, exist_ok=True)
     earlier = find_frames(args.out)
-    encoder = Encoder(sensing)
+    encoder = None
     done = sent = 0
     for frame, path in enumerate(paths):
         # An earlier frame of this number would mix with this one, or pass for it if it fails.
         for file in earlier.pop(frame, []):
             file.unlink()
         try:
+            if sensing.changes and sensing.has_default_size:
+                sensing = sensing.in_shape_of(open_picture(path).size)
             picture = load_picture(path, sensing.size)
         except SparsefieldError as error:
             log.error("%s", error)
             continue
+        encoder = encoder or Encoder(sensing)
         packets = encoder.encode(picture, frame)
+        encoder.confirm(frame)
         for index, packet in enumerate(packets):
             sent += (args.out / packet_name(frame, index)).write_bytes(packet)
         done += 1

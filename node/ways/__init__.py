@@ -3,10 +3,11 @@
 from node.errors import PacketError
 from node.settings import Sensing
 from node.ways.base import Way
+from node.ways.changes import Changes
 from node.ways.dense import Dense
 from node.ways.shaped import Shaped
 
-WAYS: tuple[type[Way], ...] = (Dense, Shaped)
+WAYS: tuple[type[Way], ...] = (Dense, Changes, Shaped)
 """The first that suits a node's settings is used."""
 
 _BY_TYPE = {packet_type: way for way in WAYS for packet_type in way.packet_types}

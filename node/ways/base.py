@@ -2,15 +2,13 @@
 
 import abc
 import dataclasses
-from collections.abc import Callable, Hashable
-from typing import ClassVar
+from collections.abc import Callable, Hashable, Sequence
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from node.packets import trailer
-from node.packets.bits import BitReader
-from node.packets.header import WITH_TRAILER, Header, payload_bits
-from node.packets.trailer import CropReport, Share
+from node.packets.header import Header
+from node.packets.trailer import CropReport
 from node.settings import Sensing
 
 
@@ -21,7 +19,7 @@ class Packet:
     way: "type[Way]"
     """The way of sensing that wrote it."""
     header: Header
-    """The picture's size, and the packet's place."""
+    """The packet's place, and the picture's size. A change frame's packets give that as 0 by 0."""
     plan: Hashable
     """How the measurements were made. Each way has its own class for it."""
     payload: np.ndarray
@@ -53,11 +51,15 @@ class Packet:
         return dataclasses.replace(self.header, index=0), self.way.common(self)
 
 
-class Way(abc.ABC):
-    """The class reads packets, and an instance writes one camera's.
+class FrameFacts(NamedTuple):
+    """What a frame's packets say between them, before it is decoded."""
 
-    `encode` and `read` put crop readings in a trailer. A way that does otherwise overrides both.
-    """
+    size: tuple[int, int]
+    crop: CropReport | None
+
+
+class Way(abc.ABC):
+    """The class reads packets, and an instance writes one camera's."""
 
     packet_types: ClassVar[tuple[int, ...]]
     """The first four bits of its packets: three of the format, and one more."""
@@ -72,7 +74,7 @@ class Way(abc.ABC):
     """The most bytes in each."""
 
     def __init__(self, sensing: Sensing, state: bytes) -> None:
-        self.sensing, self.state = sensing, state
+        self.sensing = sensing
 
     @staticmethod
     @abc.abstractmethod
@@ -87,36 +89,29 @@ class Way(abc.ABC):
         packets of a length a frame may take.
         """
 
-    def encode(self, picture: np.ndarray, counter: int, crop: CropReport | None) -> list[bytes]:
-        share = self.share(len(crop.regions)) if crop else None
-        if not (crop and share):
-            return self.write(picture, counter, self.length)
-        packets = self.write(picture, counter, self.length - share.bytes)
-        return [trailer.attach(packet, crop, share) for packet in packets]
+    @abc.abstractmethod
+    def encode(self, picture: np.ndarray, frame: int, crop: CropReport | None) -> list[bytes]: ...
 
-    def share(self, regions: int) -> Share | None:
-        """How the readings of so many regions fit into a frame's packets."""
-        return Share.fit(regions, self.count, self.length)
+    def confirm(self, frame: int) -> None:  # noqa: B027 (most ways have no use for it)
+        """The station has this frame."""
+
+    def state(self) -> bytes:
+        """What it takes to go on after a restart."""
+        return b""
 
     @abc.abstractmethod
-    def write(self, picture: np.ndarray, counter: int, length: int) -> list[bytes]:
-        """The picture's measurements, in packets of at most `length` bytes."""
+    def regions_a_frame(self, regions: int) -> int:
+        """How many of so many regions' readings a frame has room for."""
 
     @classmethod
-    def read(cls, body: bytes) -> Packet:
-        """`body` is a packet without its check byte. Raises only `PacketError`."""
-        sent, crop = len(body) + 1, None
-        if body[0] >> 5 == WITH_TRAILER:
-            body, crop = trailer.detach(body, Header.read(BitReader(body)))
-        reader, length = BitReader(body), len(body) + 1
-        header = Header.read(reader)
-        plan = cls.read_plan(reader, header, length, sent)
-        return Packet(cls, header, plan, payload_bits(body, reader), length, crop)
-
-    @staticmethod
     @abc.abstractmethod
-    def read_plan(reader: BitReader, header: Header, length: int, sent: int) -> Hashable:
-        """`length` is the packet's without its trailer, and `sent` with it."""
+    def read(cls, data: bytes) -> Packet:
+        """Raises only `PacketError`."""
+
+    @classmethod
+    @abc.abstractmethod
+    def describe(cls, packets: Sequence[bytes]) -> FrameFacts:
+        """Raises only `PacketError`."""
 
     @staticmethod
     @abc.abstractmethod

@@ -11,10 +11,11 @@ from node.packets.bits import BitReader
 from node.packets.dense import DensePlan
 from node.packets.header import Header
 from node.settings import Sensing
-from node.ways.base import Packet, Way
+from node.ways.base import Packet
+from node.ways.standalone import Standalone
 
 
-class Dense(Way):
+class Dense(Standalone):
     packet_types = (0b0010, 0b0100)
     any_shape = False  # It does best on whole tiles.
     builds_on_earlier = False

@@ -16,10 +16,11 @@ from node.sensing import spectrum
 from node.sensing.bands import bands_for
 from node.sensing.steadiness import Steadiness
 from node.settings import Sensing
-from node.ways.base import Packet, Way
+from node.ways.base import Packet
+from node.ways.standalone import Standalone
 
 
-class Shaped(Way):
+class Shaped(Standalone):
     packet_types = (0b0011, 0b0101)
 
     def __init__(self, sensing: Sensing, state: bytes) -> None:
@@ -39,6 +40,9 @@ class Shaped(Way):
         length = room(wanted)
         return dataclasses.replace(sensing, bytes=min(count, most(length)) * length, packet=length)
 
+    def state(self) -> bytes:
+        return self._steadiness.to_bytes()
+
     def write(self, picture: np.ndarray, counter: int, length: int) -> list[bytes]:
         header = Header(True, self.sensing.size, counter, self.count)
         bands, budget = bands_for(header.size), self.count * length
@@ -46,7 +50,6 @@ class Shaped(Way):
         ordered = bands.gather(coefficients)
         before = Steadiness() if self.sensing.stills else self._steadiness
         schedule, self._steadiness = before.advance(*planning.survey(ordered, bands, budget))
-        self.state = self._steadiness.to_bytes()
         axes = self._steadiness.axes
         ordered = axes.matrix().astype(np.float32) @ ordered
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from basestation.pictures import Decoder
 from basestation.pictures.link import Delivery, over_link
-from node.encoder import Encoder
 from node.packets.planning import split_budget
 from node.protocol.airtime import DataRate
 from node.protocol.radio_tags import MIN_UPLINK_BYTES, TAG_BYTES
 from node.radio.allowance import PICTURE_SHARE
 from node.radio.fitting import frame_airtime
 from node.settings import Sensing
+from node.ways.shaped import Shaped
 
 _PACKET_MULTIPLES = (0.25, 0.5, 1, 2, 3, 5, 10)
 _SETTLING_FRAMES = 20
@@ -63,7 +63,7 @@ def try_option(
     """
     count, length = split_budget(sensing.budget, sensing.packet)
     airtime, budget = frame_airtime([length] * count, rate), count * (TAG_BYTES + length)
-    if readings := Encoder(sensing).share(regions):
+    if readings := Shaped(sensing, b"").share(regions):
         left = length - readings.bytes
         sensing = dataclasses.replace(sensing, bytes=count * left, packet=left)
     # A season has far more settled frames than first ones, so those are left out of the score.

@@ -11,14 +11,13 @@ from tqdm import tqdm
 from basestation.pictures import Decoder
 from basestation.simulation.planning.figures import write_contact_sheet, write_plot
 from basestation.simulation.planning.options import Option, try_option, usual_budgets
-from node.cameras.framing import in_own_shape
 from node.crop import MAX_REGIONS
 from node.errors import SparsefieldError
 from node.pictures import list_pictures, load_picture, open_picture
 from node.protocol.airtime import LEAST_AIRTIME, REGIONS, check_rate
 from node.protocol.radio_tags import MIN_UPLINK_BYTES
 from node.radio.fitting import fit_sensing
-from node.settings import MAX_EXPECTED_LOSS, Sensing
+from node.settings import MAX_EXPECTED_LOSS, Sensing, in_own_shape
 from node.support.clock import DAY
 from node.support.toml_settings import check_range, parse_size
 

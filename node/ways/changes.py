@@ -1,0 +1,86 @@
+"""Φ on what differs from frames that the station has confirmed. `node.changes` does the work."""
+
+import contextlib
+import struct
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from node import changes
+from node.changes import Reference, framing
+from node.errors import SparsefieldError
+from node.packets import planning
+from node.packets.header import Header
+from node.packets.trailer import CropReport
+from node.settings import Sensing
+from node.ways.base import FrameFacts, Packet, Way
+from node.ways.shaped import Shaped
+
+_MARK = b"changes1"
+_ENTRY = struct.Struct(">q?I")  # a frame's number, whether it is confirmed, its reference's length
+
+
+class Changes(Way):
+    packet_types = (0b0110, 0b0111)
+
+    def __init__(self, sensing: Sensing, state: bytes) -> None:
+        super().__init__(sensing, state)
+        self.count, self.length = planning.split_budget(sensing.budget, sensing.packet)
+        self._sent: dict[int, Reference] = {}
+        self._confirmed: dict[int, Reference] = {}
+        # Without them it starts afresh, which costs a few frames.
+        with contextlib.suppress(struct.error, SparsefieldError):
+            self._restore(state)
+
+    @staticmethod
+    def suits(sensing: Sensing) -> bool:
+        return bool(sensing.changes)
+
+    fit = staticmethod(Shaped.fit)
+
+    def encode(self, picture: np.ndarray, frame: int, crop: CropReport | None) -> list[bytes]:
+        packets, reference = changes.encode(
+            picture, frame, self._confirmed, self.count, self.length, crop
+        )
+        self._confirmed = {n: each for n, each in self._confirmed.items() if n < frame}
+        self._sent = {n: each for n, each in self._sent.items() if 0 < frame - n < changes.REACH}
+        self._sent[frame] = reference
+        return packets
+
+    def confirm(self, frame: int) -> None:
+        if frame in self._sent:
+            known = self._confirmed | {frame: self._sent.pop(frame)}
+            self._confirmed = {number: known[number] for number in changes.worth_keeping(known)}
+
+    def state(self) -> bytes:
+        parts = [_MARK]
+        for number, reference in (self._confirmed | self._sent).items():
+            data = reference.to_bytes()
+            parts += [_ENTRY.pack(number, number not in self._sent, len(data)), data]
+        return b"".join(parts)
+
+    def regions_a_frame(self, regions: int) -> int:
+        return framing.regions_that_fit(regions, framing.room(self.count, self.length))
+
+    @classmethod
+    def read(cls, data: bytes) -> Packet:
+        part = changes.parse(data)
+        header = Header(False, (0, 0), part.counter, part.count, part.index)
+        return Packet(cls, header, None, part.bits, len(data))
+
+    @classmethod
+    def describe(cls, packets: Sequence[bytes]) -> FrameFacts:
+        summary = changes.summarise(packets)
+        return FrameFacts(summary.size, summary.crop)
+
+    @staticmethod
+    def common(packet: Packet) -> Hashable:
+        return None
+
+    def _restore(self, state: bytes) -> None:
+        at = len(_MARK) if state.startswith(_MARK) else len(state)
+        while at < len(state):
+            number, is_confirmed, length = _ENTRY.unpack_from(state, at)
+            at += _ENTRY.size + length
+            frames = self._confirmed if is_confirmed else self._sent
+            frames[number] = Reference.from_bytes(state[at - length : at])
