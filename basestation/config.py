@@ -13,6 +13,7 @@ from basestation.kinds import KINDS
 from basestation.kinds.base import Kind
 from basestation.kinds.pictures.crop import columns
 from basestation.store.labels import LABEL_TABLES, SiteLabels, read_labels
+from basestation.store.nodes import TWIN_MARK
 from node.errors import SparsefieldError
 from node.mqtt.link import BrokerSettings, is_loopback
 from node.protocol.topics import check_name
@@ -91,7 +92,9 @@ class Config:
     site: SiteLabels
 
     def settings_for(self, node: str, kind: Kind) -> Any:
-        return self.by_kind.get((node, kind.name), self.by_kind[None, kind.name])
+        """A twin has those of the id that it sends under."""
+        key = node.partition(TWIN_MARK)[0], kind.name
+        return self.by_kind.get(key, self.by_kind[None, kind.name])
 
     @property
     def data(self) -> Path:

@@ -9,12 +9,19 @@ from basestation.kinds import KINDS
 from basestation.kinds.pictures import originals as originals
 from basestation.store import schema
 from basestation.store.database import connect, migrate, store_path
+from basestation.store.room import lack_of_room
 from node.errors import SparsefieldError
+from node.protocol.envelope import split_packets
 
 
 @contextlib.contextmanager
-def open_store(data: Path, create: bool = False) -> Iterator[sqlite3.Connection]:
-    """The store at the present schema. Safe while the station runs."""
+def open_store(
+    data: Path, create: bool = False, to_read: bool = False
+) -> Iterator[sqlite3.Connection]:
+    """The store at the present schema. Safe while the station runs.
+
+    With `to_read` it opens on a full disk too, though then for no other connection.
+    """
     path = store_path(data)
     if not create and not path.is_file():
         raise SparsefieldError(f"{data} is not a station's data folder: it has no {path.name}")
@@ -24,11 +31,27 @@ def open_store(data: Path, create: bool = False) -> Iterator[sqlite3.Connection]
     }
     components |= {kind.name: kind.migrations for kind in KINDS.values()}
     try:
-        with contextlib.closing(connect(path)) as db:
+        with contextlib.closing(_connect(path, to_read)) as db:
+            db.create_function("likeness", 2, _likeness)
             try:
                 migrate(db, components)
             except SparsefieldError as error:
                 raise SparsefieldError(f"{path}: {error}") from None
             yield db
     except sqlite3.DatabaseError as error:
-        raise SparsefieldError(f"{path}: {error}") from None
+        cause = f": {lack}. Make room on it" if (lack := lack_of_room(data)) else ""
+        raise SparsefieldError(f"{path}: {error}{cause}") from None
+
+
+def _connect(path: Path, to_read: bool) -> sqlite3.Connection:
+    try:
+        return connect(path)
+    except sqlite3.OperationalError as error:
+        if not (to_read and error.sqlite_errorname.startswith("SQLITE_IOERR_SHM")):
+            raise
+    return connect(path, alone=True)
+
+
+def _likeness(kind: int, packets: bytes) -> str | None:
+    """For the migration that finds repeats."""
+    return KINDS[kind].likeness(split_packets(packets)[0])

@@ -6,9 +6,10 @@ from sqlite3 import Connection
 
 from basestation.admin.kept_results import copy_earlier
 from basestation.data_folder import open_store
+from basestation.store.comparing import frames_only_in
 from basestation.store.database import connect, copy_store, store_path
 from basestation.store.frames import frame_count
-from basestation.store.nodes import frames_ever_stored, station_id
+from basestation.store.nodes import station_id
 from node.errors import SparsefieldError
 from node.support.files import replacing
 from node.support.service import hold_folder
@@ -19,7 +20,7 @@ def back_up(data: Path, out: Path) -> int:
     if out.resolve() == data.resolve():
         raise SparsefieldError(f"--out {out} is the data folder itself")
     target = store_path(out)
-    with open_store(data) as db, hold_folder(out, "station or backup"):
+    with open_store(data, to_read=True) as db, hold_folder(out, "station or backup"):
         if target.exists():
             _check_replaceable(db, out)
         try:
@@ -34,12 +35,14 @@ def back_up(data: Path, out: Path) -> int:
 
 
 def _check_replaceable(db: Connection, out: Path) -> None:
-    """Guards against --data and --out given the wrong way round."""
+    """Guards against --data and --out given the wrong way round, and against a restored store."""
     with open_store(out) as other:
         if station_id(other) != station_id(db):
-            whose = "another station's store"
-        elif frames_ever_stored(other) > frames_ever_stored(db):
-            whose = "a later state of this store"
-        else:
-            return
-    raise SparsefieldError(f"{out} holds {whose}, which a backup would destroy")
+            raise SparsefieldError(
+                f"{out} holds another station's store, which a backup would destroy"
+            )
+        if lost := frames_only_in(other, db):
+            raise SparsefieldError(
+                f"{out} holds a later state of this store, with {lost} frames that this one lacks,"
+                " which a backup would destroy. After a restore, back up to a new folder"
+            )

@@ -1,5 +1,6 @@
 """A station's results as ordinary files."""
 
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from sqlite3 import Connection
@@ -10,6 +11,21 @@ from basestation.store.labels import SiteLabels, stored_labels
 from basestation.store.nodes import nodes_and_kinds
 from node.protocol.envelope import PICTURE
 
+_TABLES = {"crop.csv": frames_csv, "crop-daily.csv": daily_csv}
+
+
+def folder_names(db: Connection) -> dict[str, str]:
+    """For each node, its own name, unless a table or an earlier node has that on some disk.
+
+    Disks made for Windows or macOS take names as one that differ in case or in a final dot.
+    """
+    taken, folders = set(_TABLES), {}
+    for node_id, name in sorted({row[:2] for row in nodes_and_kinds(db)}):
+        plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        folders[name] = f"{name}+{node_id}" if plain in taken else name
+        taken.add(plain)
+    return folders
+
 
 def dump_store(
     db: Connection, out: Path, nodes: Sequence[str] | None = None, site: SiteLabels | None = None
@@ -18,11 +34,12 @@ def dump_store(
     chosen = nodes_and_kinds(db, nodes)
     out.mkdir(parents=True, exist_ok=True)
     counts = dict.fromkeys((name for _, name, _ in chosen), 0)
+    folders = folder_names(db)
     for node_id, name, code in chosen:
-        (out / name).mkdir(exist_ok=True)
-        counts[name] += KINDS[code].dump(db, node_id, out / name)
+        (out / folders[name]).mkdir(exist_ok=True)
+        counts[name] += KINDS[code].dump(db, node_id, out / folders[name])
     if any(code == PICTURE for _, _, code in chosen):
-        for name, table in (("crop.csv", frames_csv), ("crop-daily.csv", daily_csv)):
+        for name, table in _TABLES.items():
             with (out / name).open("w", newline="", encoding="utf-8") as file:
                 file.writelines(table(db, site or stored_labels(db), nodes))
     return counts

@@ -18,7 +18,7 @@ _HEADINGS = ("node", "heard", "frames", "missing", "queued", "failed", "spool", 
 
 
 def read_status(data: Path) -> dict[str, Any]:
-    with open_store(data) as db:
+    with open_store(data, to_read=True) as db:
         nodes = [dataclasses.asdict(node) | {"gaps": gaps(db, node.id)} for node in overview(db)]
         return {
             "store_bytes": used_bytes(db),

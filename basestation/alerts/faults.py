@@ -1,5 +1,6 @@
-"""Faults in a node's own hardware: a dead or stuck electrode, or a camera that gives nothing."""
+"""Faults in a node itself: a bad electrode, a camera that gives nothing, or a shared id."""
 
+import collections
 import dataclasses
 import time
 from sqlite3 import Connection
@@ -8,11 +9,14 @@ from basestation.kinds.capacitance.curves import latest_state
 from basestation.store.alerts import Incidents, OpenTrouble, Trouble, open_troubles
 from basestation.store.nodes import nodes_and_kinds
 from basestation.store.overview import NodeOverview
+from basestation.store.twins import list_twins
 from node.protocol.envelope import CAPACITANCE
+from node.support.clock import DAY
 
 # A loose contact must not fire again and again.
 _SOUND_READINGS, _SOUND_SECONDS = 3, 10
 _FAILED_CAPTURES, _FAILED_HEARTBEATS = 3, 2
+_TWIN_GONE_SECONDS = 2 * DAY
 
 
 @dataclasses.dataclass
@@ -37,6 +41,18 @@ class Faults:
                 self._look_at_electrodes(node_id, electrodes.get(node_id, []))
         for node in nodes:
             self._look_at_captures(node, captures.get(node.id, []))
+        self._look_at_twins()
+
+    def _look_at_twins(self) -> None:
+        entries, troubles = open_troubles(self._db, ["twin"]), collections.defaultdict(list)
+        known = {e.trouble.detail: e.trouble for of_node in entries.values() for e in of_node}
+        for twin in list_twins(self._db):
+            if twin["apart"] < _TWIN_GONE_SECONDS:
+                detail = f"two nodes have this id; one is kept as {twin['name']}. Give it its own"
+                new = Trouble("twin", detail, twin["last_seen"])
+                troubles[twin["twin_of"]].append(known.get(detail, new))
+        for node_id in {*entries, *troubles}:
+            self._incidents.settle(node_id, entries.get(node_id, []), troubles[node_id])
 
     def _look_at_electrodes(self, node_id: int, entries: list[OpenTrouble]) -> None:
         if (state := latest_state(self._db, node_id)) is None:

@@ -11,7 +11,9 @@ from basestation.kinds.pictures.crop.readings import read_curve
 from basestation.kinds.pictures.crop.regions import whole_ids
 from basestation.kinds.pictures.crop.views import View
 from basestation.kinds.pictures.table import from_png, png_of
-from basestation.store.frames import time_going_back, times_after
+from basestation.store import judging
+from basestation.store.database import transaction
+from basestation.store.frames import horizon, time_going_back
 from node.support.clock import DAY
 
 _HISTORY_SECONDS = 14 * DAY
@@ -19,10 +21,12 @@ _HISTORY_FRAMES = 20_000
 _AT_ONCE = 40
 
 
-def judges(
-    db: Connection, node_id: int, since: float, until: float
-) -> Iterator[tuple[float, CameraJudge]]:
-    """For some of the next frames after `since`: its time, and a judge that knows no later one."""
+def judges(db: Connection, node_id: int) -> Iterator[tuple[float, CameraJudge]]:
+    """For some of the next frames: its time, and a judge that knows no later one.
+
+    They count as judged once all are taken. A frame that is older than one already judged has no
+    say in the camera's present state.
+    """
 
     @functools.cache
     def view(frame_id: int) -> View:
@@ -30,9 +34,15 @@ def judges(
         # Retention may just have taken it. A blank is never used as a measure.
         return View.of(from_png(png) if png else np.zeros((1, 1, 3), np.uint8))
 
-    until = min([until, *times_after(db, node_id, since, _AT_ONCE + 1)[_AT_ONCE:]])
-    earliest = max(since - _HISTORY_SECONDS, time_going_back(db, node_id, until, _HISTORY_FRAMES))
-    curve = read_curve(db, whole_ids(db, node_id), earliest, until)
-    new = np.unique(curve["captured"][curve["captured"] > since])
-    for captured in new.tolist():
-        yield captured, CameraJudge(curve[curve["captured"] <= captured], view)
+    until = horizon(db, node_id)
+    if not (frames := judging.next_frames(db, node_id, until, _AT_ONCE)):
+        return
+    judged_to = judging.judged_to(db, node_id, until)
+    if times := sorted({captured for captured in frames.values() if captured >= judged_to}):
+        earliest = time_going_back(db, node_id, times[-1], _HISTORY_FRAMES)
+        earliest = max(earliest, min(times[0], judged_to) - _HISTORY_SECONDS)
+        curve = read_curve(db, whole_ids(db, node_id), earliest, times[-1])
+        for captured in times:
+            yield captured, CameraJudge(curve[curve["captured"] <= captured], view)
+    with transaction(db):
+        judging.mark_judged(db, frames)

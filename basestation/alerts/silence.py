@@ -14,10 +14,14 @@ _LEAST_LEARNT_SECONDS = 1200  # before which the store need not be asked
 class Silence:
     def __init__(self, db: Connection, incidents: Incidents, minutes: float | None) -> None:
         self._db, self._incidents, self._minutes = db, incidents, minutes
-        self._started = time.monotonic()
+        self._heard: dict[int, tuple[float, float]] = {}
+        """Each node's `last_seen`, and when that was first noticed, on a clock that never steps."""
         self._limits: dict[int, tuple[float, QuietLimits]] = {}
 
     def look(self, nodes: list[NodeOverview]) -> None:
+        for node in nodes:
+            if self._heard.get(node.id, (None,))[0] != node.last_seen:
+                self._heard[node.id] = node.last_seen, time.monotonic()
         silent = {id_: entry for id_, (entry,) in open_troubles(self._db, ["silent"]).items()}
         heard = [n for n in nodes if n.id in silent and n.last_seen != silent[n.id].trouble.since]
         self._incidents.clear([silent.pop(node.id) for node in heard])
@@ -43,7 +47,7 @@ class Silence:
 
     def _quiet(self, node: NodeOverview) -> float:
         """The time that the station was off says nothing of its nodes."""
-        return min(time.monotonic() - self._started, time.time() - node.last_seen)
+        return time.monotonic() - self._heard[node.id][1]
 
     def _is_late(self, node: NodeOverview) -> bool:
         if not (self._minutes or node.heartbeat.every or self._quiet(node) > _LEAST_LEARNT_SECONDS):

@@ -17,15 +17,16 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from basestation.admin.dump import dump_store
+    from basestation.admin.dump import dump_store, folder_names
     from basestation.data_folder import open_store
     from basestation.store.queue import queued_count
 
     config = config_from(args)
-    with open_store(config.data) as db:
+    with open_store(config.data, to_read=True) as db:
         queued = queued_count(db)
         counts = dump_store(db, args.out, args.node, config.site if args.config else None)
+        folders = folder_names(db)
     for name, count in counts.items():
-        print(f"{name}: {count} results in {args.out / name}")
+        print(f"{name}: {count} results in {args.out / folders[name]}")
     if queued:
         print(f"{queued} frames are still to be solved")

@@ -19,7 +19,7 @@ def run(args: argparse.Namespace) -> None:
     from basestation.data_folder import open_store
 
     data = config_from(args).data
-    with open_store(data):
+    with open_store(data, to_read=True):
         for dropped in drop_earlier(data, args.drop or ()):
             print(f"Dropped {dropped.name}")
     kept = list_earlier(data)

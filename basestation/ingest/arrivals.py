@@ -1,6 +1,7 @@
 """What a link hands to the inbox."""
 
 import dataclasses
+import time
 from collections.abc import Callable, Sequence
 from sqlite3 import Connection
 from typing import Any
@@ -36,8 +37,10 @@ class Arrival:
     """Given the node's id, completes the epoch and sequence that a thin link has cut short."""
     known_only: bool = False
     """It may be another application's, so it is passed over unless its node is known."""
-    over_link: bool = True
-    """False for what was carried in by hand: it is no sign of life, and no traffic."""
+    carried: tuple[float, str] | None = None
+    """The capture time and timing of a frame from a card. It is no sign of life, and no traffic."""
+    came: float = dataclasses.field(default_factory=lambda: time.monotonic())
+    """The moment of `received`, on a clock that never steps."""
 
     @property
     def is_one_way(self) -> bool:

@@ -1,14 +1,20 @@
 """Filing a checked frame under its stream and sequence number."""
 
+import logging
 from sqlite3 import Connection
 from typing import Literal, NamedTuple
 
+from basestation.ingest.arrivals import Arrival
+from basestation.ingest.redating import redate
 from basestation.ingest.timing import Earlier, capture_time
 from basestation.kinds import KINDS
 from basestation.kinds.base import Place
-from basestation.store import streams, writing
+from basestation.store import eras, frames, queue, repeats, streams, twins, writing
+from basestation.store.nodes import node_name
 from basestation.store.streams import Filed
 from node.protocol.envelope import Envelope
+
+log = logging.getLogger(__name__)
 
 Places = dict[bytes, Place]
 """An envelope's good packets."""
@@ -16,12 +22,14 @@ Places = dict[bytes, Place]
 
 class Filing(NamedTuple):
     outcome: Literal["stored", "merged", "duplicate"]
+    node_id: int
+    """The sender's own, or its twin's."""
     stream_id: int
     added: list[bytes]
 
 
 def file_frame(
-    db: Connection, node_id: int, envelope: Envelope, places: Places, received: float, due: float
+    db: Connection, node_id: int, envelope: Envelope, places: Places, arrival: Arrival, due: float
 ) -> Filing:
     """`due` is when to stop waiting for its other packets."""
     if not (known := streams.streams_of(db, node_id, envelope.epoch)):
@@ -33,28 +41,87 @@ def file_frame(
             continue
         if not (added := [packet for packet in places if packet not in held.packets]):
             _stop_awaiting(db, held.stream_id, envelope)
-            return Filing("duplicate", held.stream_id, [])
+            return Filing("duplicate", held.node_id, held.stream_id, [])
         if _are_one_frame(held, places):
-            writing.add_packets(db, node_id, held, added, due)
-            return Filing("merged", held.stream_id, added)
-    # Another frame under a number already used: the node's state was restored from a copy.
-    is_free = known and numbered_alike[0] is None
-    stream_id = known[0] if is_free else streams.add_stream(db, node_id, envelope.epoch)
+            writing.add_packets(db, held, added, due)
+            return Filing("merged", held.node_id, held.stream_id, added)
+    stream_id = _stream_for(db, known, numbered_alike, envelope.sequence)
+    stream_id = stream_id or streams.add_stream(db, node_id, envelope.epoch)
+    _add(db, stream_id, envelope, places, arrival, due)
+    return Filing("stored", streams.owner_of(db, stream_id), stream_id, list(places))
+
+
+def _stream_for(
+    db: Connection, known: list[int], numbered_alike: list[Filed | None], sequence: int
+) -> int | None:
+    """Among the copies of one state: the newest that this frame carries on, or else the newest.
+
+    None if another frame has its number there: the state was restored from a copy, or cloned.
+    """
+    free = [each for each, held in zip(known, numbered_alike, strict=True) if held is None]
+    carried_on = (each for each in free if streams.newest_sequence(db, each) == sequence - 1)
+    return next(carried_on, known[0] if known and known[0] in free else None)
+
+
+def _add(
+    db: Connection, stream_id: int, envelope: Envelope, places: Places, arrival: Arrival, due: float
+) -> None:
+    node_id, kind = streams.owner_of(db, stream_id), KINDS[envelope.kind]
     before = streams.frame_before(db, stream_id, envelope.sequence)
     earlier = Earlier(before["captured"], before["clock"]) if before else None
+    captured, timing = arrival.carried or capture_time(envelope, arrival.received, earlier)
+    if first := _first_sending(db, node_id, envelope, next(iter(places))):
+        repeats.learn_fingerprint(db, first.id, envelope.fingerprint)
+        if first.timing == "guess" != timing:
+            redate(db, first.id, captured, timing)
+        else:
+            captured, timing = first.captured, first.timing
+    last_stream = streams.last_to_send(db, node_id, envelope.kind)
     frame = writing.NewFrame(
-        *(node_id, stream_id, envelope.sequence, envelope.kind),
-        *capture_time(envelope, received, earlier),
+        *(node_id, stream_id, envelope.sequence, envelope.kind, captured, timing),
         clock=envelope.clock,
-        received=received,
+        received=arrival.received,
         packets=len({place.index for place in places.values()}),
         expected=next(iter(places.values())).count,
         awaits=_awaited(db, stream_id, envelope),
         due=due,
+        era=eras.present(db).id,
+        carried=bool(arrival.carried),
+        unjudged=kind.judged and not first,
+        fingerprint=envelope.fingerprint,
+        repeats=first.id if first else None,
     )
     writing.add_frame(db, frame, list(places))
     _stop_awaiting(db, stream_id, envelope)
-    return Filing("stored", stream_id, list(places))
+    if last_stream and last_stream != stream_id and not arrival.carried:
+        writing.stop_awaiting_others(db, node_id, stream_id)
+        if before and not first and twins.note_turn(db, stream_id, last_stream, arrival.received):
+            _keep_apart(db, node_id, max(stream_id, last_stream))
+
+
+def _first_sending(db: Connection, node_id: int, envelope: Envelope, packet: bytes) -> Filed | None:
+    """The stored frame of the same capture, by its fingerprint or else by its time and likeness."""
+    if found := repeats.with_fingerprint(db, node_id, envelope.fingerprint):
+        return found
+    likeness = KINDS[envelope.kind].likeness
+    for held in repeats.taken_at(db, node_id, envelope.clock, envelope.fingerprint):
+        if held.kind == envelope.kind and likeness(held.packets[0]) == likeness(packet) is not None:
+            return held
+    return None
+
+
+def _keep_apart(db: Connection, node_id: int, stream_id: int) -> None:
+    """Both are solved again from where they were blended."""
+    twin = twins.add_twin(db, node_id, stream_id)
+    moved = frames.frames_of(db, twin)
+    for frame in moved:
+        KINDS[frame["kind"]].forget(db, frame["id"])
+    for kind in {frame["kind"] for frame in moved}:
+        queue.requeue(db, twin, kind)
+        queue.requeue(db, node_id, kind, min(frame["captured"] for frame in moved))
+    log.warning(
+        "two nodes send as %s: one is kept as %s", *(node_name(db, n) for n in (node_id, twin))
+    )
 
 
 def _are_one_frame(held: Filed, new: Places) -> bool:

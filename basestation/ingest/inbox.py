@@ -1,9 +1,11 @@
 """The one thread that writes arrivals to disk, many to a commit, and then confirms them."""
 
 import collections
+import dataclasses
 import logging
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from basestation.ingest.arrivals import Arrival
 from basestation.ingest.limits import Limits
 from basestation.ingest.rate_limit import RateLimit
 from basestation.ingest.recorder import Recorder, Tally
+from basestation.store import eras
 from basestation.store.database import connect, savepoint, transaction
 from basestation.store.room import check_room
 from basestation.support.vitals import Vitals
@@ -82,7 +85,7 @@ class Inbox(threading.Thread):
             self._vitals.beat("inbox")
             try:
                 check_room(self._store.parent)
-                tally, done = self._write(batch)
+                tally, done = self.write(batch)
                 break
             except (sqlite3.OperationalError, OSError) as error:
                 problem = f"cannot write {self._store}: {error}. Nothing is confirmed until it can"
@@ -99,9 +102,13 @@ class Inbox(threading.Thread):
                 callback()
         return True
 
-    def _write(self, batch: list[Arrival]) -> tuple[Tally, list[Arrival]]:
+    def write(self, batch: list[Arrival]) -> tuple[Tally, list[Arrival]]:
+        """In one commit. Returns those that may be confirmed too."""
         tally = Tally()
         with transaction(self._db):
+            # The clock may have stepped while they waited.
+            origin = eras.tick(self._db).end - time.monotonic()
+            batch = [dataclasses.replace(each, received=origin + each.came) for each in batch]
             done = [arrival for arrival in batch if self._record(arrival, tally)]
         return tally, done
 

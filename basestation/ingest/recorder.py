@@ -8,14 +8,16 @@ from sqlite3 import Connection
 from basestation.ingest.arrivals import Arrival, Unreadable
 from basestation.ingest.filing import Filing, Places, file_frame
 from basestation.ingest.limits import Limits
+from basestation.ingest.timing import agrees
 from basestation.kinds import KINDS
-from basestation.store import nodes, streams, traffic
+from basestation.store import eras, nodes, streams, traffic, twins
 from basestation.store.rejects import add_reject
 from basestation.store.rosters import name_region, save_roster
 from node.errors import PacketError
 from node.protocol.envelope import Envelope
 from node.protocol.heartbeat import Heartbeat
 from node.protocol.radio_notes import RegionNames
+from node.support.clock import SET_SINCE
 from node.support.service import SparingLog
 
 log = logging.getLogger(__name__)
@@ -57,11 +59,15 @@ class Recorder:
         if arrival.locate:
             content = arrival.locate(self._db, node_id, content)
         due = arrival.received + (arrival.wait_seconds or self._limits.partial_seconds)
-        filing = file_frame(self._db, node_id, content, places, arrival.received, due)
+        filing = file_frame(self._db, node_id, content, places, arrival, due)
         tally.outcomes[filing.outcome] += 1
+        if not arrival.carried:
+            self._compare_clocks(arrival, content)
+            if filing.node_id != node_id:
+                nodes.mark_heard(self._db, filing.node_id, arrival.received, self._era())
         if filing.added:
-            tally.to_solve.add((node_id, content.kind))
-            self._count_traffic(node_id, arrival, content, places, filing)
+            tally.to_solve.add((filing.node_id, content.kind))
+            self._count_traffic(filing.node_id, arrival, content, places, filing)
         return True
 
     def set_aside(self, arrival: Arrival, reason: str, data: bytes, tally: Tally) -> None:
@@ -72,17 +78,32 @@ class Recorder:
     def _note(self, node_id: int, arrival: Arrival, note: Heartbeat | RegionNames) -> None:
         if isinstance(note, Heartbeat):
             nodes.save_heartbeat(self._db, node_id, note)
-            save_roster(self._db, node_id, note.regions or ())
+            for each in twins.family(self._db, node_id):
+                save_roster(self._db, each, note.regions or ())
         else:
             for place, name in enumerate(note.names, note.first):
                 name_region(self._db, node_id, note.roster, place, name)
         if arrival.airtime is not None:
             traffic.add(self._db, node_id, arrival.received, [], arrival.lost or 0, arrival.airtime)
 
+    def _era(self) -> int:
+        return eras.present(self._db).id
+
+    def _compare_clocks(self, arrival: Arrival, envelope: Envelope) -> None:
+        by_age = arrival.received - (envelope.age or 0)
+        if envelope.clock >= SET_SINCE and agrees(envelope.clock, by_age):
+            eras.prove(self._db, self._era())
+        elif envelope.synced and envelope.confirm and envelope.age is not None:
+            self._sparing.warn(
+                "clock",
+                f"{arrival.node} has a synchronised clock, and its times are used,"
+                f" but the station's differs by {by_age - envelope.clock:+.0f} s: check both",
+            )
+
     def _count_traffic(
         self, node_id: int, arrival: Arrival, envelope: Envelope, places: Places, filing: Filing
     ) -> None:
-        if not arrival.over_link:
+        if arrival.carried:
             return
         # What the node is to send again is only late, not lost.
         if arrival.lost is not None or not arrival.is_one_way:
@@ -113,8 +134,8 @@ class Recorder:
 
     def _admit(self, arrival: Arrival, tally: Tally) -> int | None:
         if (node_id := nodes.find_node(self._db, arrival.node)) is not None:
-            if arrival.over_link:
-                nodes.mark_heard(self._db, node_id, arrival.received)
+            if not arrival.carried:
+                nodes.mark_heard(self._db, node_id, arrival.received, self._era())
             return node_id
         if arrival.known_only:
             tally.outcomes["passed_over"] += 1
@@ -125,4 +146,4 @@ class Recorder:
             self._sparing.warn("nodes", f"{arrival.node} is turned away: limits.nodes is {limit}")
             return None
         log.info("new node %s", arrival.node)
-        return nodes.add_node(self._db, arrival.node, arrival.received)
+        return nodes.add_node(self._db, arrival.node, arrival.received, self._era())

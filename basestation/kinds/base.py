@@ -30,12 +30,10 @@ class Job:
     frames: list[Frame]
     """In capture order."""
     memory: bytes | None
-    """What the node's last job left."""
+    """What the job of the frames before these left."""
     settings: Any
-    alone: bool = False
-    """The frame is out of order, so it neither gets nor changes the memory."""
     preview: bool = False
-    """The frame will come again in its turn."""
+    """The frame neither gets nor leaves a memory, and will come again in its turn."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -66,5 +64,13 @@ class Kind:
     dump: Callable[[Connection, int, Path], int]
     """Writes a node's results into a folder, and returns how many."""
     latest_png: Callable[[Connection, int], bytes | None]
+    redate: Callable[[Connection, int, float], None]
+    """Brings a frame's results in line with its new capture time."""
+    forget: Callable[[Connection, int], None]
+    """Deletes a frame's results."""
+    likeness: Callable[[bytes], str | None] = lambda _: None
+    """From any of its packets, what is the same in each sending of a capture, if that is known."""
+    judged: bool = False
+    """Whether the alerts look at each frame."""
     batch: int = 16
     previews: bool = False

@@ -49,24 +49,24 @@ class NodeSummary(NodeOverview):
 
 def summarise_nodes(db: Connection, site: SiteLabels, name: str | None = None) -> list[NodeSummary]:
     now, entries = time.time(), open_troubles(db)
-    today = datetime.datetime.now(site.zone)
+    today = datetime.datetime.fromtimestamp(now, site.zone)
     midnight = datetime.datetime.combine(today, datetime.time(), today.tzinfo).timestamp()
     kinds = {id_: KINDS[kind].name for id_, _, kind in nodes_and_kinds(db)}
     found = []
     for node in overview(db, name):
-        day, latest = traffic.since(db, node.id, now - DAY), table.latest(db, node.id)
+        day, latest = traffic.between(db, node.id, now - DAY, now), table.latest(db, node.id)
         picture = next(iter(picture_facts(db, node.id, [latest["id"]])), None) if latest else None
         found.append(
             NodeSummary(
                 **vars(node),
                 kind=kinds.get(node.id),
                 labels=site.labels.get(node.name, {}),
-                bytes_today=traffic.since(db, node.id, midnight).bytes,
+                bytes_today=traffic.between(db, node.id, midnight, now).bytes,
                 loss=day.loss,
                 airtime=day.airtime,
                 alerts=_by_kind([entry.trouble for entry in entries.get(node.id, [])]),
                 picture=picture,
-                crop=_crop_now(db, node.id, picture.captured - 2 * DAY) if picture else None,
+                crop=_crop_now(db, node.id, picture.captured) if picture else None,
                 sensor=latest_state(db, node.id),
             )
         )
@@ -77,8 +77,8 @@ def _by_kind(troubles: list[Trouble]) -> dict[str, str]:
     return {t.kind: "; ".join(o.detail for o in troubles if o.kind == t.kind) for t in troubles}
 
 
-def _crop_now(db: Connection, node_id: int, since: float) -> CropNow | None:
-    if not len(latest := latest_usable(db, whole_ids(db, node_id), since)):
+def _crop_now(db: Connection, node_id: int, until: float) -> CropNow | None:
+    if not len(latest := latest_usable(db, whole_ids(db, node_id), until - 2 * DAY, until)):
         return None
     figures = {each.key: each.of(latest).item() for each in MEASUREMENTS}
     return CropNow(latest["captured"].item(), **figures)

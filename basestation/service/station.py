@@ -5,7 +5,6 @@ import dataclasses
 import logging
 import sqlite3
 import threading
-import time
 
 from basestation.broker.embedded import EmbeddedBroker
 from basestation.config import Config
@@ -13,22 +12,20 @@ from basestation.data_folder import open_store
 from basestation.ingest.inbox import Inbox
 from basestation.ingest.lorawan.intake import LoRaWanIntake
 from basestation.ingest.mqtt import MqttIntake
+from basestation.ingest.redating import keep_time
 from basestation.service.background_jobs import start_background_jobs
+from basestation.service.retention import apply_retention
 from basestation.store import nodes, queue
 from basestation.store.database import store_path
 from basestation.store.labels import save_labels
-from basestation.store.retention import trim
 from basestation.support.vitals import Vitals
 from basestation.web.app import make_app
 from basestation.web.server import WebServer
 from basestation.workers.pool import Pool
 from node.errors import SparsefieldError
-from node.support.clock import DAY, SET_SINCE
 from node.support.service import SparingLog, hold_folder, tell_systemd
 
 log = logging.getLogger(__name__)
-
-_TRIM_SECONDS = 0.5
 
 
 def serve(config: Config, stop: threading.Event) -> None:
@@ -98,20 +95,9 @@ class Station:
             except SparsefieldError as error:
                 self._sparing.warn("broker", str(error))
         try:
+            keep_time(self._db)
             # For frames whose wait has run out, and those that another process has queued.
             self._pool.rota.add(queue.waiting(self._db))
-            self._apply_retention()
+            self._vitals.deleted.inc(apply_retention(self._db, self._config.station.retention))
         except sqlite3.OperationalError as error:
             self._sparing.warn("store", f"{store_path(self._config.data)}: {error}")
-
-    def _apply_retention(self) -> None:
-        keep = self._config.station.retention
-        if keep.days is None and keep.megabytes is None:
-            return
-        before = keep.days and time.time() - keep.days * DAY
-        deadline = time.monotonic() + _TRIM_SECONDS
-        while time.monotonic() < deadline:
-            deleted = trim(self._db, SET_SINCE, before, keep.megabytes and keep.megabytes * 1e6)
-            if not deleted:
-                return
-            self._vitals.deleted.inc(deleted)

@@ -2,16 +2,16 @@
 
 import dataclasses
 import itertools
-import time
 from collections.abc import Callable, Collection, Sequence
 from sqlite3 import Connection, Row
 from typing import Literal, NamedTuple, get_args
 
+from basestation.store import eras
 from basestation.store.database import transaction
 
 _NAMES_SHOWN = 10
 
-TroubleKind = Literal["silent", "fall", "blocked", "moved", "electrode", "capture"]
+TroubleKind = Literal["silent", "fall", "blocked", "moved", "electrode", "capture", "twin"]
 
 
 class Trouble(NamedTuple):
@@ -62,11 +62,15 @@ class Incidents:
         """As one alert, or with no further word as part of the open alert `joins`."""
         with transaction(self._db):
             (last,) = self._db.execute("SELECT ifnull(max(incident), 0) FROM alerts").fetchone()
-            incident, now = joins or last + 1, time.time()
+            incident, now = joins or last + 1, eras.tick(self._db)
             self._db.executemany(
-                "INSERT INTO alerts (incident, node_id, kind, detail, since, fired)"
-                " VALUES (?, ?, ?, ?, ?, ?)",
-                [(incident, node, *each, now) for node in troubles for each in troubles[node]],
+                "INSERT INTO alerts (incident, node_id, kind, detail, since, fired, fired_era)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?)",
+                [
+                    (incident, node, *each, now.end, now.id)
+                    for node in troubles
+                    for each in troubles[node]
+                ],
             )
             if not joins:
                 self._tell(self._db, read_alert(self._db, incident))
@@ -76,8 +80,9 @@ class Incidents:
         if not entries:
             return
         with transaction(self._db):
-            query = "UPDATE alerts SET cleared = ? WHERE id = ?"
-            self._db.executemany(query, [(time.time(), entry.id) for entry in entries])
+            now = eras.tick(self._db)
+            query = "UPDATE alerts SET cleared = ?, cleared_era = ? WHERE id = ?"
+            self._db.executemany(query, [(now.end, now.id, entry.id) for entry in entries])
             for incident in {entry.incident for entry in entries}:
                 if (alert := read_alert(self._db, incident)).cleared:
                     self._tell(self._db, alert)

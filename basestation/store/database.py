@@ -10,9 +10,14 @@ from node.errors import SparsefieldError
 JOURNAL_BYTES = 4_000_000
 
 
-def connect(path: Path, durable: bool = True) -> sqlite3.Connection:
-    """With `durable`, a commit returns once it is on disk. Derived results can do without."""
+def connect(path: Path, durable: bool = True, alone: bool = False) -> sqlite3.Connection:
+    """With `durable`, a commit returns once it is on disk. Derived results can do without.
+
+    `alone` keeps all others out. It needs no file to share with them, so it opens on a full disk.
+    """
     db = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+    if alone:
+        db.execute("PRAGMA locking_mode = EXCLUSIVE")
     db.row_factory = sqlite3.Row
     db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
     db.execute("PRAGMA foreign_keys = ON")

@@ -2,13 +2,18 @@
 
 import dataclasses
 import math
+import time
 from collections.abc import Iterator, Sequence
 from sqlite3 import Connection, Row
 
 from node.protocol.envelope import split_packets
 
+IN_CAPTURE_ORDER = "captured {0}, stream_id {0}, sequence {0}"
+"""For ORDER BY, with ASC or DESC."""
+
+_SKEW_SECONDS = 5.0
 _FRAMES = """
-    SELECT f.id, epoch, sequence, captured, p.packets
+    SELECT f.id, epoch, sequence, captured, p.packets, repeats
     FROM frames f JOIN streams s ON s.id = stream_id JOIN payloads p ON frame_id = f.id"""
 
 
@@ -19,14 +24,21 @@ class Frame:
     sequence: int
     captured: float
     packets: list[bytes]
+    repeats: int | None = None
+
+    @property
+    def picture(self) -> int:
+        """The frame that its results are stored under."""
+        return self.repeats or self.id
 
 
 def read_frames(
     db: Connection, node_id: int, kind: int, since: float = 0.0, until: float = math.inf
 ) -> Iterator[Frame]:
-    """By capture time."""
-    where = "f.node_id = ? AND kind = ? AND captured BETWEEN ? AND ? ORDER BY captured"
-    return map(_frame, db.execute(f"{_FRAMES} WHERE {where}", (node_id, kind, since, until)))
+    """In capture order."""
+    where = "f.node_id = ? AND kind = ? AND captured BETWEEN ? AND ?"
+    query = f"{_FRAMES} WHERE {where} ORDER BY {IN_CAPTURE_ORDER.format('ASC')}"
+    return map(_frame, db.execute(query, (node_id, kind, since, until)))
 
 
 def frames_by_id(db: Connection, ids: Sequence[int]) -> list[Frame]:
@@ -35,25 +47,50 @@ def frames_by_id(db: Connection, ids: Sequence[int]) -> list[Frame]:
 
 
 def frame_count(db: Connection) -> int:
-    return db.execute("SELECT count(*) FROM frames").fetchone()[0]
+    """Without repeats."""
+    query = "SELECT count(*) - (SELECT count(*) FROM frames WHERE repeats NOT NULL) FROM frames"
+    return db.execute(query).fetchone()[0]
+
+
+def horizon(db: Connection, node_id: int) -> float:
+    """The latest capture time that can be the node's present.
+
+    A frame dated beyond it must not stay the newest until its day comes. The last frame to
+    arrive is always within it, since the clock that is wrong may be the station's.
+    """
+    (last,) = db.execute(
+        "SELECT ifnull(max(captured), 0) FROM node_kinds k CROSS JOIN frames ON id = last_frame"
+        " WHERE k.node_id = ?",
+        (node_id,),
+    ).fetchone()
+    return max(time.time(), last) + _SKEW_SECONDS
+
+
+def dated_in(db: Connection, era: int) -> list[Row]:
+    """`id`, `captured`, `timing`, `clock` and `received` of the frames that a link brought then."""
+    return db.execute(
+        "SELECT id, captured, timing, clock, received FROM frames"
+        " WHERE era = ? AND NOT carried AND repeats IS NULL",
+        (era,),
+    ).fetchall()
+
+
+def frames_of(db: Connection, node_id: int) -> list[Row]:
+    """`id`, `kind` and `captured`."""
+    query = "SELECT id, kind, captured FROM frames WHERE node_id = ?"
+    return db.execute(query, (node_id,)).fetchall()
 
 
 def capture_time_of(db: Connection, frame_id: int) -> float:
     return db.execute("SELECT captured FROM frames WHERE id = ?", (frame_id,)).fetchone()[0]
 
 
-def times_after(db: Connection, node_id: int, time: float, count: int) -> list[float]:
-    """The capture times of the node's next `count` frames."""
-    query = "SELECT captured FROM frames WHERE node_id = ? AND captured > ? ORDER BY 1 LIMIT ?"
-    return [captured for (captured,) in db.execute(query, (node_id, time, count))]
-
-
-def time_going_back(db: Connection, node_id: int, time: float, count: int) -> float:
-    """The capture time that lies `count` frames before `time`, or else the node's first."""
+def time_going_back(db: Connection, node_id: int, until: float, count: int) -> float:
+    """The capture time that lies `count` frames before `until`, or else the node's first."""
     return db.execute(
         "SELECT ifnull(min(captured), ?2) FROM (SELECT captured FROM frames"
         " WHERE node_id = ?1 AND captured < ?2 ORDER BY captured DESC LIMIT ?3)",
-        (node_id, time, count),
+        (node_id, until, count),
     ).fetchone()[0]
 
 
@@ -65,4 +102,4 @@ def arrival_times(db: Connection, node_id: int, count: int) -> list[float]:
 
 def _frame(row: Row) -> Frame:
     packets = split_packets(row["packets"])
-    return Frame(row["id"], row["epoch"], row["sequence"], row["captured"], packets)
+    return Frame(row["id"], row["epoch"], row["sequence"], row["captured"], packets, row["repeats"])

@@ -6,6 +6,9 @@ from sqlite3 import Connection, Row
 from node.errors import SparsefieldError
 from node.protocol.heartbeat import Heartbeat
 
+TWIN_MARK = "~"
+"""In the name of a twin, between its node's id and a number. No id has one."""
+
 
 def station_id(db: Connection) -> str:
     return db.execute("SELECT id FROM station").fetchone()[0]
@@ -30,31 +33,27 @@ def node_count(db: Connection) -> int:
     return db.execute("SELECT count(*) FROM nodes").fetchone()[0]
 
 
-def frames_ever_stored(db: Connection) -> int:
-    return db.execute("SELECT ifnull(sum(frames), 0) FROM nodes").fetchone()[0]
-
-
 def nodes_and_kinds(db: Connection, names: Sequence[str] | None = None) -> list[Row]:
     """`id`, `name` and `kind`, for each kind of frame that these nodes, or all, have sent."""
     wanted = {node_id(db, name) for name in names or ()}
     rows = db.execute(
-        "SELECT id, name, kind FROM nodes JOIN memories ON node_id = id ORDER BY 2, 3"
+        "SELECT id, name, kind FROM nodes JOIN node_kinds ON node_id = id ORDER BY 2, 3"
     )
     return [row for row in rows if not wanted or row["id"] in wanted]
 
 
 def kinds_of(db: Connection, node_id: int) -> list[int]:
-    query = "SELECT kind FROM memories WHERE node_id = ?"
+    query = "SELECT kind FROM node_kinds WHERE node_id = ?"
     return [kind for (kind,) in db.execute(query, (node_id,))]
 
 
-def add_node(db: Connection, name: str, heard: float) -> int:
-    query = "INSERT INTO nodes (name, last_seen) VALUES (?, ?)"
-    return int(db.execute(query, (name, heard)).lastrowid or 0)
+def add_node(db: Connection, name: str, heard: float, era: int) -> int:
+    query = "INSERT INTO nodes (name, last_seen, era) VALUES (?, ?, ?)"
+    return int(db.execute(query, (name, heard, era)).lastrowid or 0)
 
 
-def mark_heard(db: Connection, node_id: int, when: float) -> None:
-    db.execute("UPDATE nodes SET last_seen = ? WHERE id = ?", (when, node_id))
+def mark_heard(db: Connection, node_id: int, when: float, era: int) -> None:
+    db.execute("UPDATE nodes SET last_seen = ?, era = ? WHERE id = ?", (when, era, node_id))
 
 
 def save_heartbeat(db: Connection, node_id: int, heartbeat: Heartbeat) -> None:

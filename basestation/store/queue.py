@@ -1,23 +1,26 @@
 """Which frames are to be solved next, and recording what became of them."""
 
 import dataclasses
-import itertools
-from collections.abc import Sequence
+import math
 from sqlite3 import Connection, Row
 
+from basestation.store import memories
+from basestation.store.frames import IN_CAPTURE_ORDER
+from basestation.store.memories import Position
 from basestation.store.schema import FAILED, QUEUED, SOLVED
 from node.support.clock import DAY
 
 MAX_ATTEMPTS = 3
 EARLIER_FRAME_SECONDS = DAY
 
+_AFRESH = f"state = {QUEUED}, attempts = 0, awaits = NULL, due = 0"
 _QUEUE = f"""
-    SELECT id, stream_id, sequence, packets, attempts, previewed,
+    SELECT id, captured, stream_id, sequence, repeats, packets, attempts, previewed,
         (packets >= expected OR due <= :now)
         AND (awaits IS NULL OR due + {EARLIER_FRAME_SECONDS} <= :now) AS ready
     FROM frames INDEXED BY frames_queued
     WHERE node_id = :node AND kind = :kind AND state = {QUEUED}
-    ORDER BY stream_id {{0}}, sequence {{0}} LIMIT :limit"""
+    ORDER BY {IN_CAPTURE_ORDER} LIMIT :limit"""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,14 +32,15 @@ class Turn:
     revision: int
     frames: dict[int, int]
     """Each frame's id, with the number of packets that it had."""
-    alone: bool = False
+    memory: int | None = None
+    """The id of the one that they take, if any."""
     preview: bool = False
 
 
 def waiting(db: Connection) -> list[tuple[int, int]]:
     """Each node and kind that has queued frames."""
     rows = db.execute(
-        "SELECT node_id, kind FROM memories m WHERE EXISTS (SELECT 1 FROM frames INDEXED BY"
+        "SELECT node_id, kind FROM node_kinds m WHERE EXISTS (SELECT 1 FROM frames INDEXED BY"
         f" frames_queued WHERE node_id = m.node_id AND kind = m.kind AND state = {QUEUED})"
     )
     return [(node_id, kind) for node_id, kind in rows]
@@ -47,43 +51,28 @@ def next_turn(
 ) -> Turn | None:
     """The node's oldest queued frames that wait for nothing, or first a preview of its newest."""
     # Read before the frames: should a rebuild come in between, the turn is seen to be stale.
-    memory = db.execute(
-        "SELECT revision, stream_id, sequence FROM memories WHERE node_id = ? AND kind = ?",
-        (node_id, kind),
-    ).fetchone()
+    revision, ends = _revision(db, node_id, kind), memories.positions(db, node_id, kind)
     values = {"node": node_id, "kind": kind, "now": now, "limit": batch}
     head = db.execute(_QUEUE.format("ASC"), values).fetchall()
-    rows = list(itertools.takewhile(lambda row: row["ready"], head))
-    solved_to = (memory["stream_id"], memory["sequence"])
-    late = bool(rows) and (rows[0]["stream_id"], rows[0]["sequence"]) <= solved_to
-    if late or any(row["attempts"] for row in rows):
+    if not head:
+        return None
+    memory = memories.choose(ends, head[0])
+    rows = _run(head, ends, memory)
+    if any(row["attempts"] for row in rows):
         rows = rows[:1]
-
-    def turn(chosen: Sequence[Row], alone: bool, preview: bool = False) -> Turn:
-        frames = {row["id"]: row["packets"] for row in chosen}
-        return Turn(node_id, kind, memory["revision"], frames, alone, preview)
-
-    if previews and head:
-        newest = db.execute(_QUEUE.format("DESC"), values | {"limit": 1}).fetchone()
-        if (
-            newest
-            and not newest["previewed"]
-            and (newest["stream_id"], newest["sequence"]) > solved_to
-            and newest["id"] not in [row["id"] for row in rows]
-        ):
-            return turn([newest], alone=True, preview=True)
-    return turn(rows, alone=late) if rows else None
-
-
-def read_memory(db: Connection, turn: Turn) -> bytes | None:
-    query = "SELECT data FROM memories WHERE node_id = ? AND kind = ?"
-    return None if turn.alone else db.execute(query, (turn.node_id, turn.kind)).fetchone()[0]
+    newest = previews and db.execute(_QUEUE.format("DESC"), values | {"limit": 1}).fetchone()
+    if newest and not (newest["previewed"] or newest["repeats"] or newest in rows):
+        # A memory that ends in the future has met a wrong clock.
+        is_late = any(Position.of(newest) <= end and end.captured <= now for end in ends.values())
+        if not is_late:
+            return Turn(node_id, kind, revision, {newest["id"]: newest["packets"]}, preview=True)
+    frames = {row["id"]: row["packets"] for row in rows}
+    return Turn(node_id, kind, revision, frames, memory) if frames else None
 
 
 def is_stale(db: Connection, turn: Turn) -> bool:
     """Whether a rebuild or retention has overtaken the turn."""
-    query = "SELECT revision FROM memories WHERE node_id = ? AND kind = ?"
-    return db.execute(query, (turn.node_id, turn.kind)).fetchone()[0] != turn.revision or not all(
+    return _revision(db, turn.node_id, turn.kind) != turn.revision or not all(
         db.execute("SELECT 1 FROM frames WHERE id = ?", (id_,)).fetchone() for id_ in turn.frames
     )
 
@@ -99,12 +88,7 @@ def mark_solved(db: Connection, turn: Turn, memory: bytes | None) -> None:
         " WHERE id = ? AND packets = ?",
         turn.frames.items(),
     )
-    if not turn.alone:
-        db.execute(
-            "UPDATE memories SET data = ?, (stream_id, sequence) ="
-            " (SELECT stream_id, sequence FROM frames WHERE id = ?) WHERE node_id = ? AND kind = ?",
-            (memory, list(turn.frames)[-1], turn.node_id, turn.kind),
-        )
+    memories.save(db, turn.memory, list(turn.frames)[-1], memory)
 
 
 def mark_attempt(db: Connection, turn: Turn, problem: str, final: bool) -> None:
@@ -135,18 +119,24 @@ def retry_failed(db: Connection) -> None:
     db.execute(f"UPDATE frames SET state = {QUEUED}, attempts = 0 WHERE state = {FAILED}")
 
 
-def requeue(db: Connection, node_id: int, kind: int) -> int:
-    """Drop the node's memory and queue all its frames again. Returns how many."""
-    where = "WHERE node_id = ? AND kind = ?"
+def requeue(db: Connection, node_id: int, kind: int, since: float = -math.inf) -> int:
+    """Queue the node's frames from a capture time on again. Returns how many, without repeats."""
+    where, values = "WHERE node_id = ? AND kind = ? AND captured >= ?", (node_id, kind, since)
+    query = "UPDATE node_kinds SET revision = revision + 1 WHERE node_id = ? AND kind = ?"
+    db.execute(query, (node_id, kind))
+    db.execute(f"DELETE FROM memories {where}", values)
+    db.execute(f"UPDATE frames SET {_AFRESH} {where}", values)
+    query = f"SELECT count(*) FROM frames {where} AND repeats IS NULL"
+    return db.execute(query, values).fetchone()[0]
+
+
+def requeue_frame(db: Connection, frame_id: int) -> None:
     db.execute(
-        "UPDATE memories SET revision = revision + 1, stream_id = 0, sequence = 0, data = NULL "
-        + where,
-        (node_id, kind),
+        "UPDATE node_kinds SET revision = revision + 1"
+        " WHERE (node_id, kind) = (SELECT node_id, kind FROM frames WHERE id = ?)",
+        (frame_id,),
     )
-    return db.execute(
-        f"UPDATE frames SET state = {QUEUED}, attempts = 0, awaits = NULL, due = 0 {where}",
-        (node_id, kind),
-    ).rowcount
+    db.execute(f"UPDATE frames SET {_AFRESH} WHERE id = ?", (frame_id,))
 
 
 def queued_count(db: Connection) -> int:
@@ -165,14 +155,22 @@ def last_frame_id(db: Connection) -> int:
     return db.execute("SELECT ifnull(max(id), 0) FROM frames").fetchone()[0]
 
 
-def solved_in_order(db: Connection, kind: int) -> dict[int, float]:
-    """For each node, up to what capture time. A preview of a newer frame does not count."""
-    rows = db.execute(
-        "SELECT m.node_id, captured FROM memories m CROSS JOIN frames USING (stream_id, sequence)"
-        " WHERE m.kind = ?",
-        (kind,),
-    )
-    return dict(rows)
+def _run(head: list[Row], ends: dict[int, Position], memory: int | None) -> list[Row]:
+    """The first frames that wait for nothing, for as long as each takes the memory of the last."""
+    rows: list[Row] = []
+    own = memory or max(ends, default=0) + 1
+    for row in head:
+        if not row["ready"]:
+            break
+        if rows and memories.choose(ends | {own: Position.of(rows[-1])}, row) != own:
+            break
+        rows.append(row)
+    return rows
+
+
+def _revision(db: Connection, node_id: int, kind: int) -> int:
+    query = "SELECT revision FROM node_kinds WHERE node_id = ? AND kind = ?"
+    return db.execute(query, (node_id, kind)).fetchone()[0]
 
 
 def _mark_previewed(db: Connection, turn: Turn) -> None:

@@ -1,4 +1,6 @@
-"""The tables that every kind of frame shares."""
+"""The tables that every kind of frame shares. Each script changes what those before it made."""
+
+from node.support.clock import SET_SINCE
 
 QUEUED, SOLVED, FAILED = 0, 1, 2
 
@@ -111,5 +113,94 @@ MIGRATIONS = (
         received REAL NOT NULL,
         reason TEXT NOT NULL,
         data BLOB NOT NULL);
+    """,
+    f"""
+    -- As `eras.Era`. Era 0 is all that was stored before they were kept.
+    CREATE TABLE eras (
+        id INTEGER PRIMARY KEY,
+        boot TEXT NOT NULL,
+        start REAL NOT NULL,
+        uptime REAL NOT NULL,
+        seconds REAL NOT NULL,
+        proven INTEGER NOT NULL);
+    INSERT INTO eras SELECT 0, '', max({SET_SINCE}, ifnull(max(received), 0)), 0, 0, 1 FROM frames;
+    ALTER TABLE nodes ADD era INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE frames ADD era INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE rejects ADD era INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE alerts ADD fired_era INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE alerts ADD cleared_era INTEGER NOT NULL DEFAULT 0;
+    -- Its time comes from a card, and not from its arrival.
+    ALTER TABLE frames ADD carried INTEGER NOT NULL DEFAULT 0;
+
+    ALTER TABLE traffic RENAME TO old_traffic;
+    CREATE TABLE traffic (
+        node_id INTEGER NOT NULL REFERENCES nodes,
+        start INTEGER NOT NULL,
+        bytes INTEGER NOT NULL,
+        packets INTEGER NOT NULL,
+        expected INTEGER NOT NULL,
+        airtime REAL,
+        era INTEGER NOT NULL,
+        PRIMARY KEY (node_id, start, era)) WITHOUT ROWID;
+    INSERT INTO traffic SELECT *, 0 FROM old_traffic;
+    DROP TABLE old_traffic;
+
+    -- Capture order is by `captured`, then by stream and sequence.
+    DROP INDEX frames_queued;
+    CREATE INDEX frames_queued ON frames (node_id, kind, captured, stream_id, sequence)
+        WHERE state = {QUEUED};
+    CREATE INDEX frames_by_age ON frames (captured);
+
+    -- The kinds of frame that each node has sent.
+    CREATE TABLE node_kinds (
+        node_id INTEGER NOT NULL REFERENCES nodes,
+        kind INTEGER NOT NULL,
+        revision INTEGER NOT NULL DEFAULT 0,  -- goes up when the frames are queued again
+        last_frame INTEGER,                   -- the last that came, but for repeats and cards
+        PRIMARY KEY (node_id, kind));
+    INSERT INTO node_kinds SELECT node_id, kind, revision, last FROM memories LEFT JOIN
+        (SELECT node_id, kind, max(id) AS last FROM frames GROUP BY 1, 2) USING (node_id, kind);
+
+    -- What a solver carries from frame to frame, and the last frame that went into it.
+    ALTER TABLE memories RENAME TO old_memories;
+    CREATE TABLE memories (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        node_id INTEGER NOT NULL REFERENCES nodes,
+        kind INTEGER NOT NULL,
+        captured REAL NOT NULL,
+        stream_id INTEGER NOT NULL,
+        sequence INTEGER NOT NULL,
+        data BLOB);
+    CREATE INDEX memories_by_node ON memories (node_id, kind);
+    INSERT INTO memories SELECT NULL, m.node_id, m.kind, captured, stream_id, sequence, data
+        FROM old_memories m JOIN frames USING (stream_id, sequence);
+    DROP TABLE old_memories;
+
+    -- A picture that the alerts have yet to look at.
+    ALTER TABLE frames ADD unjudged INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX frames_unjudged ON frames (node_id, captured) WHERE unjudged;
+
+    -- A repeat is another sending of the picture in an earlier frame, which has its results.
+    ALTER TABLE frames ADD fingerprint BLOB;
+    ALTER TABLE frames ADD repeats INTEGER;
+    CREATE INDEX frames_by_fingerprint ON frames (node_id, fingerprint) WHERE fingerprint NOT NULL;
+    CREATE INDEX frames_repeating ON frames (repeats) WHERE repeats NOT NULL;
+    UPDATE frames SET repeats = pair.first FROM (
+        SELECT later.id, min(f.id) AS first FROM frames later CROSS JOIN frames f
+            ON (f.node_id, f.captured, f.kind) = (later.node_id, later.captured, later.kind)
+            AND f.id < later.id AND f.clock = f.captured
+        WHERE later.clock = later.captured
+            AND (SELECT likeness(f.kind, packets) FROM payloads WHERE frame_id = f.id)
+            = (SELECT likeness(f.kind, packets) FROM payloads WHERE frame_id = later.id)
+        GROUP BY 1) pair WHERE frames.id = pair.id;
+    UPDATE nodes SET frames = frames - extra FROM (SELECT node_id, count(*) AS extra FROM frames
+        WHERE repeats NOT NULL GROUP BY 1) WHERE id = node_id;
+
+    -- A twin holds the frames of a second live node under the id of the first.
+    ALTER TABLE nodes ADD twin_of INTEGER REFERENCES nodes;
+    CREATE INDEX nodes_by_twin ON nodes (twin_of) WHERE twin_of NOT NULL;
+    -- How often, and when last, the stream has sent again after another of its node.
+    ALTER TABLE streams ADD returns INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE streams ADD returned REAL NOT NULL DEFAULT 0;
     """,
 )

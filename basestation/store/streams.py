@@ -6,33 +6,55 @@ from typing import NamedTuple
 from node.protocol.envelope import split_packets
 from node.protocol.radio_tags import EPOCHS
 
+FILED = """
+    SELECT id, node_id, stream_id, kind, captured, timing, repeats, p.packets
+    FROM frames JOIN payloads p ON frame_id = id"""
+
 _COPIES_OF_A_STATE = 4
+_OF_FAMILY = "node_id IN (SELECT id FROM nodes WHERE id = ?1 OR twin_of = ?1)"
 
 
 class Filed(NamedTuple):
     """A frame, as it is stored under some sequence number."""
 
     id: int
+    node_id: int
     stream_id: int
     kind: int
     captured: float
     timing: str
+    repeats: int | None
     packets: list[bytes]
 
 
+def filed(row: Row | None) -> Filed | None:
+    """From a row of `FILED`."""
+    return Filed(**{**row, "packets": split_packets(row["packets"])}) if row else None
+
+
 def streams_of(db: Connection, node_id: int, epoch: int) -> list[int]:
-    """Newest first. An epoch has several if the node's state was restored from a copy."""
-    query = "SELECT id FROM streams WHERE node_id = ? AND epoch = ? ORDER BY id DESC LIMIT ?"
+    """Newest first, with its twins'. An epoch has several if its state was copied."""
+    query = f"SELECT id FROM streams WHERE {_OF_FAMILY} AND epoch = ?2 ORDER BY id DESC LIMIT ?3"
     return [id_ for (id_,) in db.execute(query, (node_id, epoch, _COPIES_OF_A_STATE))]
 
 
-def filed_under(db: Connection, stream_id: int, sequence: int) -> Filed | None:
+def owner_of(db: Connection, stream_id: int) -> int:
+    return db.execute("SELECT node_id FROM streams WHERE id = ?", (stream_id,)).fetchone()[0]
+
+
+def last_to_send(db: Connection, node_id: int, kind: int) -> int | None:
+    """The stream of the last such frame that came from the node."""
     row = db.execute(
-        "SELECT id, stream_id, kind, captured, timing, p.packets"
-        " FROM frames JOIN payloads p ON frame_id = id WHERE stream_id = ? AND sequence = ?",
-        (stream_id, sequence),
+        "SELECT stream_id FROM node_kinds k CROSS JOIN frames ON id = last_frame"
+        " WHERE k.node_id = ? AND k.kind = ?",
+        (node_id, kind),
     ).fetchone()
-    return row and Filed(**{**row, "packets": split_packets(row["packets"])})
+    return row and row[0]
+
+
+def filed_under(db: Connection, stream_id: int, sequence: int) -> Filed | None:
+    query = f"{FILED} WHERE stream_id = ? AND sequence = ?"
+    return filed(db.execute(query, (stream_id, sequence)).fetchone())
 
 
 def find_copy(
@@ -66,11 +88,6 @@ def newest_sequence(db: Connection, stream_id: int) -> int | None:
     return db.execute(query, (stream_id,)).fetchone()[0]
 
 
-def frames_in(db: Connection, stream_id: int, at_most: int) -> int:
-    query = "SELECT count(*) FROM (SELECT 1 FROM frames WHERE stream_id = ? LIMIT ?)"
-    return db.execute(query, (stream_id, at_most)).fetchone()[0]
-
-
 def advance_to(db: Connection, stream_id: int, sequence: int) -> int:
     """How many frames this one is ahead of all the others that are stored."""
     query = "SELECT sequence FROM frames WHERE stream_id = ? AND sequence != ? ORDER BY 1 DESC"
@@ -97,39 +114,9 @@ def nearest_by_clock(db: Connection, stream_id: int, clock: float) -> Row | None
 
 
 def add_stream(db: Connection, node_id: int, epoch: int) -> int:
-    """What the stream before it still awaits will not come now."""
-    db.execute(
-        "UPDATE frames SET awaits = NULL WHERE awaits IS NOT NULL"
-        " AND stream_id = (SELECT id FROM streams WHERE node_id = ? ORDER BY number DESC)",
-        (node_id,),
-    )
     added = db.execute(
-        "INSERT INTO streams SELECT NULL, ?1, ifnull(max(number), 0) + 1, ?2"
+        "INSERT INTO streams (node_id, number, epoch) SELECT ?1, ifnull(max(number), 0) + 1, ?2"
         " FROM streams WHERE node_id = ?1",
         (node_id, epoch),
     )
     return int(added.lastrowid or 0)
-
-
-def slot_in(db: Connection, node_id: int, stream_id: int, start: float | None) -> None:
-    """Put a stream before those that began after `start`, or else before the latest."""
-    others = db.execute(
-        "SELECT id, (SELECT captured FROM frames WHERE stream_id = s.id ORDER BY sequence)"
-        " FROM streams s WHERE node_id = ? AND id != ? ORDER BY number",
-        (node_id, stream_id),
-    ).fetchall()
-    if start is None:
-        later = others[-1:]
-    else:
-        first = next((at for at, row in enumerate(others) if (row[1] or 0) > start), len(others))
-        later = others[first:]
-    db.execute("PRAGMA defer_foreign_keys = ON")
-    for old, _ in later:
-        ((new,),) = db.execute(
-            "UPDATE streams SET id = (SELECT max(id) + 1 FROM streams),"
-            " number = (SELECT max(number) + 1 FROM streams WHERE node_id = ?)"
-            " WHERE id = ? RETURNING id",
-            (node_id, old),
-        ).fetchall()
-        db.execute("UPDATE frames SET stream_id = ? WHERE stream_id = ?", (new, old))
-        db.execute("UPDATE memories SET stream_id = ? WHERE stream_id = ?", (new, old))

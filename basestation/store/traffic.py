@@ -4,10 +4,16 @@ import dataclasses
 from collections.abc import Sequence
 from sqlite3 import Connection
 
+from basestation.store import eras
 from node.support.clock import DAY
 
 _STEP_SECONDS = 900  # every time zone's midnight falls on one
 _KEPT_SECONDS = 3 * DAY
+_ADD = (
+    "INSERT INTO traffic VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE SET"
+    " bytes = bytes + ?3, packets = packets + ?4, expected = expected + ?5,"
+    " airtime = coalesce(airtime + ?6, airtime, ?6)"
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,27 +33,24 @@ def add(
     expected: int,
     airtime: float | None,
 ) -> None:
-    db.execute(
-        "INSERT INTO traffic VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET"
-        " bytes = bytes + ?3, packets = packets + ?4, expected = expected + ?5,"
-        " airtime = coalesce(airtime + ?6, airtime, ?6)",
-        (
-            node_id,
-            when - when % _STEP_SECONDS,
-            sum(map(len, packets)),
-            len(packets),
-            expected,
-            airtime,
-        ),
-    )
-    query = "DELETE FROM traffic WHERE node_id = ? AND start < ?"
-    db.execute(query, (node_id, when - _KEPT_SECONDS))
+    era, start = eras.present(db), when - when % _STEP_SECONDS
+    size = sum(map(len, packets))
+    db.execute(_ADD, (node_id, start, size, len(packets), expected, airtime, era.id))
+    # Not by the date alone, or a clock that jumps ahead for a moment would wipe it all.
+    query = "DELETE FROM traffic WHERE node_id = ? AND start < ? AND (era = ? OR ?)"
+    db.execute(query, (node_id, when - _KEPT_SECONDS, era.id, era.seconds > _KEPT_SECONDS))
 
 
-def since(db: Connection, node_id: int, start: float) -> Traffic:
+def shift(db: Connection, era: int, seconds: float) -> None:
+    steps = round(seconds / _STEP_SECONDS)
+    rows = db.execute("DELETE FROM traffic WHERE era = ? RETURNING *", (era,)).fetchall()
+    db.executemany(_ADD, [(row[0], row[1] + steps * _STEP_SECONDS, *row[2:]) for row in rows])
+
+
+def between(db: Connection, node_id: int, start: float, end: float) -> Traffic:
     row = db.execute(
         "SELECT ifnull(sum(bytes), 0), max(0.0, 1 - total(packets) / sum(expected)), sum(airtime)"
-        " FROM traffic WHERE node_id = ? AND start >= ?",
-        (node_id, start),
+        " FROM traffic WHERE node_id = ? AND start BETWEEN ? AND ?",
+        (node_id, start, end + _STEP_SECONDS),
     )
     return Traffic(*row.fetchone())

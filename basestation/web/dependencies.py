@@ -1,16 +1,16 @@
 """What a route can ask for."""
 
 import contextlib
-import dataclasses
 import sqlite3
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from fastapi import Depends, HTTPException, Query, Request
 
 from basestation.config import Config
 from basestation.store import nodes
 from basestation.store.database import connect
+from basestation.store.frames import horizon
 from node.errors import SparsefieldError
 
 _LAST_MOMENT = 1e11
@@ -19,10 +19,9 @@ Moment = Annotated[float, Query(ge=0, le=_LAST_MOMENT, description="Unix seconds
 Count = Annotated[int, Query(ge=1, le=10_000, description="At most this many, evenly spread")]
 
 
-@dataclasses.dataclass(frozen=True)
-class _Span:
-    since: Moment = 0
-    until: Moment = _LAST_MOMENT
+class _Span(NamedTuple):
+    since: float
+    until: float
 
 
 def _store(request: Request) -> Iterator[sqlite3.Connection]:
@@ -34,7 +33,6 @@ async def _config(request: Request) -> Config:
     return request.app.state.config
 
 
-Span = Annotated[_Span, Depends()]
 Store = Annotated[sqlite3.Connection, Depends(_store)]
 Settings = Annotated[Config, Depends(_config)]
 
@@ -47,3 +45,11 @@ def _node_id(node: str, db: Store) -> int:
 
 
 NodeId = Annotated[int, Depends(_node_id)]
+
+
+def _span(node_id: NodeId, db: Store, since: Moment = 0, until: Moment = _LAST_MOMENT) -> _Span:
+    """Unless it is given an end, it ends with the node's present."""
+    return _Span(since, horizon(db, node_id) if until == _LAST_MOMENT else until)
+
+
+Span = Annotated[_Span, Depends(_span)]

@@ -1,9 +1,12 @@
 """The API for a camera's pictures."""
 
+import asyncio
+import itertools
+import threading
 from sqlite3 import Connection
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Path, Response
+from fastapi import APIRouter, HTTPException, Path, Request, Response
 
 from basestation.kinds.pictures import table
 from basestation.kinds.pictures.crop.flags import Flag
@@ -40,14 +43,29 @@ def all_pictures(node: str, node_id: NodeId, db: Store) -> Response:
 
 
 @router.get("/timelapse.mp4", response_class=Response)
-def video(node: str, node_id: NodeId, db: Store, span: Span, count: Count = 1000) -> Response:
+async def video(
+    request: Request, node: str, node_id: NodeId, db: Store, span: Span, count: Count = 1000
+) -> Response:
     """H.264, of the pictures that are not dark."""
+    gone = threading.Event()
+    making = asyncio.create_task(asyncio.to_thread(_video, db, node_id, span, count, gone))
+    # Nothing is sent until the end, so the server would not notice that the viewer has gone.
+    while not (await asyncio.wait([making], timeout=0.2))[0]:
+        if await request.is_disconnected():
+            gone.set()
+    return download(f"{node}.mp4", "video/mp4", [making.result()])
+
+
+def _video(db: Connection, node_id: int, span: Span, count: int, gone: threading.Event) -> bytes:
     from basestation.web.video import encode_video
 
     if not (frames := _frames(db, node_id, span, count, dark=False)):
         raise HTTPException(404, "this node has no picture by daylight in that time")
-    pngs = filter(None, (table.png_of(db, node_id, frame) for frame in frames))
-    return download(f"{node}.mp4", "video/mp4", [encode_video(pngs, len(frames))])
+    wanted = itertools.chain(
+        frames[:1], itertools.takewhile(lambda _: not gone.is_set(), frames[1:])
+    )
+    pngs = filter(None, (table.png_of(db, node_id, frame) for frame in wanted))
+    return encode_video(pngs, len(frames))
 
 
 def _frames(db: Connection, node_id: int, span: Span, count: int, dark: bool) -> list[int]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from basestation.config import Config
 from basestation.kinds import KINDS
 from basestation.kinds.base import FrameSolver, Job
-from basestation.store import queue
+from basestation.store import memories, queue
 from basestation.store.database import connect, transaction
 from basestation.store.frames import frames_by_id
 from basestation.store.nodes import node_name
@@ -34,12 +34,12 @@ def work(pipe: Pipe, store: Path, config: Config) -> None:
     try:
         pipe.send(None)
         while True:
-            pipe.send(_attempt(db, config, solvers, pipe.recv()))
+            pipe.send(attempt(db, config, solvers, pipe.recv()))
     except (EOFError, ConnectionError):
         return
 
 
-def _attempt(
+def attempt(
     db: sqlite3.Connection, config: Config, solvers: dict[int, FrameSolver], turn: queue.Turn
 ) -> tuple[Outcome, str]:
     try:
@@ -62,8 +62,8 @@ def _solve(db: sqlite3.Connection, config: Config, solver: FrameSolver, turn: qu
         return
     node = node_name(db, turn.node_id)
     settings = config.settings_for(node, KINDS[turn.kind])
-    memory = queue.read_memory(db, turn)
-    job = Job(node, turn.node_id, frames, memory, settings, turn.alone, turn.preview)
+    memory = memories.read(db, turn.memory)
+    job = Job(node, turn.node_id, frames, memory, settings, turn.preview)
     solved = solver.solve(db, job)
     with transaction(db):
         if not queue.is_stale(db, turn):

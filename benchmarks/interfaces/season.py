@@ -14,17 +14,18 @@ _A_DAY = 144
 
 _FILL = (
     "INSERT INTO nodes (id, name, last_seen, frames) SELECT n, 'bed-' || n, :now, :frames FROM ids",
-    "INSERT INTO streams SELECT n, n, 1, n FROM ids",
-    "INSERT INTO memories SELECT n, 1, 0, n, :frames - 1, NULL FROM ids",
+    "INSERT INTO streams (id, node_id, number, epoch) SELECT n, n, 1, n FROM ids",
+    "INSERT INTO node_kinds (node_id, kind) SELECT n, 1 FROM ids",
     "INSERT INTO regions (id, node_id, measured_on) SELECT n, n, 'original' FROM ids",
-    "INSERT INTO traffic SELECT n, :now - 900 * k, 333, 1, 1, NULL FROM ids, steps WHERE k < 288",
+    "INSERT INTO traffic SELECT n, :now - 900 * k, 333, 1, 1, NULL, 0 FROM ids, steps"
+    " WHERE k < 288",
     # In the order in which they would have come, so that a node's rows lie far apart.
     """INSERT INTO frames (node_id, stream_id, sequence, kind, captured, timing, clock, received,
             bytes, packets, expected, state, due)
         SELECT n, n, k, 1, :now - 600 * (:frames - k), 'clock', 0, :now, 222, 1, 1, 1, 0
         FROM steps CROSS JOIN ids""",
     """INSERT INTO pictures SELECT id, 'auto', 'benchmark', 9.5, 1, 0, 1, 0.1,
-        iif(node_id = 1 OR sequence > :frames - 10, :png, x'') FROM frames""",
+        iif(node_id = 1 OR sequence > :frames - 10, :png, x''), NULL FROM frames""",
     """INSERT INTO readings SELECT node_id, captured, id, 90.0 * sequence / :frames + id % 7,
         0.33 + id % 89 / 1e3, 99.5, sequence % 144 < 48 FROM frames INDEXED BY frames_by_time""",
 )

@@ -9,7 +9,11 @@ DAY = 86400
 CASES = {
     "a right clock": ({"clock": NOW - 100, "age": 99}, None, NOW - 100, "clock"),
     "booted in 1970": ({"clock": 50, "age": DAY}, None, NOW - DAY, "age"),
-    "stepped back": ({"clock": NOW - 30 * DAY, "age": 10, "synced": True}, None, NOW - 10, "age"),
+    "stepped back": ({"clock": NOW - 30 * DAY, "age": 10}, None, NOW - 10, "age"),
+    "a slow station": ({"clock": NOW + DAY, "age": 1, "synced": True}, None, NOW + DAY, "clock"),
+    "a fast station": ({"clock": NOW - DAY, "age": 1, "synced": True}, None, NOW - DAY, "clock"),
+    "a date still to come": ({"clock": NOW + DAY, "synced": True}, None, NOW + DAY, "guess"),
+    "quicker than the one before": ({"age": 10}, Earlier(NOW - 8, 0), NOW - 8, "age"),
     "in the future": ({"clock": NOW + DAY, "age": 10}, None, NOW - 10, "age"),
     "queued in a broker": (
         {"clock": NOW - DAY, "age": 0, "synced": True, "confirm": False},

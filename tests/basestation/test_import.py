@@ -27,7 +27,7 @@ from tests.scenes import time_lapse
 from tests.wire import Sender, envelope_of
 
 TIMES = [1621404000 + 3600 * hour for hour in range(6)]
-IN_ORDER = "FROM frames f JOIN streams s ON s.id = stream_id {} ORDER BY number, sequence"
+IN_ORDER = "FROM frames f JOIN streams s ON s.id = stream_id {} ORDER BY captured"
 
 
 @pytest.fixture(scope="module")
@@ -139,7 +139,6 @@ def test_an_old_card_goes_before_the_nodes_present_frames(season, store, fill):
     fill(season[0])
     record(store, "cam", [envelope_of(2)])
     assert column(store, "sequence") == [0, 1, 2, 3, 4, 5, 0, 1, 2]
-    assert column(store, "stream_id") == sorted(column(store, "stream_id"))
     assert not store.execute("PRAGMA foreign_key_check").fetchall()
 
 

@@ -44,10 +44,11 @@ def record(db, *envelopes, limits=None, **where):
 
 
 def drain(db, now=NOW, previews=False):
-    """The sequence numbers in the order solved: marked p for a preview, a for alone."""
+    """The sequence numbers in the order solved: marked p for a preview, a for afresh."""
     order = []
     while turn := queue.next_turn(db, 1, 1, now, 4, previews):
-        mark = "p" if turn.preview else "a" if turn.alone else ""
+        has_memory = db.execute("SELECT 1 FROM memories").fetchone()
+        mark = "p" if turn.preview else "a" if has_memory and not turn.memory else ""
         order += [f"{frame.sequence}{mark}" for frame in frames_by_id(db, list(turn.frames))]
         queue.mark_solved(db, turn, b"scene")
     return " ".join(order)
@@ -163,18 +164,10 @@ def test_a_turn_overtaken_by_a_rebuild_is_stale(db):
     assert queue.is_stale(db, turn)
 
 
-def test_retention_by_age_spares_frames_received_while_the_clock_was_unset(db):
-    for sequence, received in enumerate([100.0, NOW - 99, NOW]):
-        record(db, envelope_of(sequence), received=received)
-    assert trim(db, 1e9, None, None) == 0
-    assert trim(db, 1e9, NOW - 50, None) == 1
-    assert [row[0] for row in db.execute("SELECT frame_id FROM payloads")] == [1, 3]
-
-
 def test_retention_by_size_takes_the_oldest(db):
     record(db, *(envelope_of(sequence, packets_of(0)) for sequence in range(600)))
     limit = 0.8 * used_bytes(db)
-    while trim(db, 0, None, limit):
+    while trim(db, None, limit):
         pass
     first, count = db.execute("SELECT min(sequence), count(*) FROM frames").fetchone()
     assert 0.9 * limit < used_bytes(db) <= limit and first + count == 600
@@ -195,7 +188,7 @@ def test_the_journal_stays_small_and_what_it_held_is_in_the_store(db, tmp_path):
     sizes = []
     for _ in range(40):
         with transaction(db):
-            db.execute("INSERT INTO rejects VALUES (NULL, '', 0, '', zeroblob(500000))")
+            db.execute("INSERT INTO rejects VALUES (NULL, '', 0, '', zeroblob(500000), 0)")
         sizes.append((tmp_path / "station.db-wal").stat().st_size)
     assert max(sizes) < JOURNAL_BYTES + 600_000
     assert (tmp_path / "station.db").stat().st_size > 20_000_000 - max(sizes)

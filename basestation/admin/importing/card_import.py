@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from sqlite3 import Connection
 
+from basestation.admin.dump import folder_names
 from basestation.admin.importing.filling import Filling, find_frame
 from basestation.admin.importing.pairing import pair_originals
 from basestation.admin.importing.reader import Card, CardFrame, open_card
@@ -46,7 +47,8 @@ def import_card(
             if fault := solve_queued(db, config, node):
                 faults.append(f"{node}: {fault}")
             lines = [f"{counts[key]} {text}" for key, text in _REMARKS.items() if counts[key]]
-            lines += summarise(score_pictures(db, node_id(db, node), out / node if out else None))
+            folder = out / folder_names(db).get(node, node) if out else None
+            lines += summarise(score_pictures(db, node_id(db, node), folder))
             yield from (f"  {line}" for line in lines)
     if faults:
         raise SparsefieldError("; ".join(faults) + ". Import again for the whole report")

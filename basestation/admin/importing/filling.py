@@ -10,15 +10,15 @@ from basestation.admin.importing.reader import Card, CardFrame
 from basestation.config import Config
 from basestation.ingest.arrivals import Arrival
 from basestation.ingest.recorder import Recorder, Tally
-from basestation.kinds.pictures.crop.readings import date_readings
+from basestation.ingest.redating import redate
 from basestation.kinds.pictures.table import made_by
-from basestation.store import queue, streams
+from basestation.store import eras, queue, streams
 from basestation.store.database import transaction
 from basestation.store.nodes import find_node, node_id
 from basestation.store.room import check_room
 from basestation.store.rosters import save_roster
 from basestation.store.streams import Filed
-from basestation.store.writing import date_frame
+from basestation.store.writing import mark_carried
 from node.errors import PacketError, SparsefieldError
 from node.packet import parse
 from node.protocol.envelope import PICTURE, Envelope
@@ -41,15 +41,14 @@ class Filling:
         self._db, self._card, self._node = db, card, node
         self._recorder = Recorder(db, config.station.limits)
         self._data = config.data
-        self._now = time.time()
-        self._gains_from_order = False
+        self._to_solve_again: set[tuple[int, int]] = set()
         self.counts: collections.Counter[str] = collections.Counter()
         """Frames that were known, filled, completed or damaged; and guessed or redated."""
 
     def fill(self, frames: list[CardFrame]) -> None:
         rows, lacking = self._compare(frames)
         stored = {at: dated for at, (_, dated) in rows.items()}
-        times = date_frames([frame.moment for frame in frames], stored, self._now)
+        times = date_frames([frame.moment for frame in frames], stored, time.time())
         for first in range(0, len(lacking), _BATCH):
             time.sleep(_PAUSE_SECONDS if first else 0)
             check_room(self._data)
@@ -60,14 +59,16 @@ class Filling:
             # The card may know a time that the station could only guess.
             for at, (frame_id, dated) in rows.items():
                 if dated != times[at]:
-                    self._date(frame_id, frames[at], times[at])
+                    redate(self._db, frame_id, *times[at])
+                    mark_carried(self._db, frame_id, frames[at].moment.clock)
                     self.counts["redated"] += 1
             id_ = node_id(self._db, self._node)
             for names in {frame.setup.regions for frame in frames}:
                 save_roster(self._db, id_, names)
-            # A late frame is decoded alone; in its turn it gains from the memory of the scene.
-            if self._gains_from_order and (made_by(self._db, id_) or ("auto",))[0] == "auto":
-                queue.requeue(self._db, id_, PICTURE)
+            # Only in its turn does a frame gain from the memory of all before it.
+            for owner, kind in self._to_solve_again:
+                if (made_by(self._db, owner) or ("auto",))[0] == "auto":
+                    queue.requeue(self._db, owner, kind)
 
     def _compare(self, frames: list[CardFrame]) -> tuple[dict[int, tuple[int, Dated]], list[int]]:
         """By place in `frames`: the id and time of those stored, and those that lack packets."""
@@ -91,23 +92,15 @@ class Filling:
 
     def _add(self, frame: CardFrame, dated: Dated) -> None:
         packets, tally = self._card.packets(frame), Tally()
-        envelope = Envelope(PICTURE, frame.epoch, frame.sequence, packets)
-        arrival = Arrival(self._node, envelope, self._now, 0, lambda _: None, over_link=False)
+        envelope = Envelope(PICTURE, frame.epoch, frame.sequence, packets, frame.moment.clock)
+        now = eras.tick(self._db).end
+        arrival = Arrival(self._node, envelope, now, 0, lambda _: None, carried=dated)
         if not self._recorder.record(arrival, tally):
             raise SparsefieldError(f"{self._node} cannot be added: limits.nodes is reached")
-        self._gains_from_order |= parse(packets[0]).way.builds_on_earlier
+        if parse(packets[0]).way.builds_on_earlier:
+            self._to_solve_again |= tally.to_solve
         row = find_frame(self._db, self._node, frame, packets)
-        if not (row and tally.outcomes["stored"]):
+        if row and tally.outcomes["stored"] and not row.repeats:
+            self.counts.update(filled=1, guessed=dated.timing == "guess")
+        else:
             self.counts["completed" if tally.outcomes["merged"] else "known"] += 1
-            return
-        self._date(row.id, frame, dated)
-        self.counts.update(filled=1, guessed=dated.timing == "guess")
-        if streams.frames_in(self._db, row.stream_id, at_most=2) == 1:
-            # A new stream comes last, but an old card's must not pass for the node's present one.
-            trusted = dated.timing != "guess" or dated.time == frame.moment.clock
-            start = dated.time if trusted else None
-            streams.slot_in(self._db, node_id(self._db, self._node), row.stream_id, start)
-
-    def _date(self, frame_id: int, frame: CardFrame, dated: Dated) -> None:
-        date_frame(self._db, frame_id, *dated, frame.moment.clock)
-        date_readings(self._db, frame_id, dated.time)

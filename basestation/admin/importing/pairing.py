@@ -33,7 +33,7 @@ def pair_originals(
         try:
             packets = card.packets(frame)
             row = find_frame(db, node, frame, packets)
-            if not row or is_paired(db, row.id):
+            if not row or is_paired(db, row.repeats or row.id):
                 continue
             if not path.is_file():
                 counts["missing"] += 1
@@ -45,7 +45,7 @@ def pair_originals(
             continue
         check_room(data)
         with transaction(db):
-            save_original(db, row.id, path.name, png)
+            save_original(db, row.repeats or row.id, path.name, png)
     return counts
 
 

@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
     outputs.check_outputs(args.out)
     times: list[float] = []
     pictures = []
-    with open_store(config.data) as db:
+    with open_store(config.data, to_read=True) as db:
         for when, solved in solve_between(db, args.node, settings, args.since, args.until):
             times.extend(when)
             pictures.append(solved)

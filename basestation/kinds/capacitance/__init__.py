@@ -6,6 +6,7 @@ from sqlite3 import Connection
 from basestation.kinds.base import FrameSolver, Kind, Place
 from basestation.kinds.capacitance.schema import MIGRATIONS
 from basestation.kinds.capacitance.settings import CapacitanceSettings
+from basestation.store.queue import requeue_frame
 from node.protocol.batch import Batch
 from node.protocol.envelope import CAPACITANCE
 
@@ -33,6 +34,17 @@ def _latest_png(db: Connection, node_id: int) -> bytes | None:
     return latest_png(db, node_id)
 
 
+def _forget(db: Connection, frame_id: int) -> None:
+    db.execute("DELETE FROM tomograms WHERE frame_id = ?", (frame_id,))
+    db.execute("DELETE FROM capacitance_batches WHERE frame_id = ?", (frame_id,))
+
+
+def _redate(db: Connection, frame_id: int, _: float) -> None:
+    """Another calibration may be in force at the new time."""
+    _forget(db, frame_id)
+    requeue_frame(db, frame_id)
+
+
 KIND = Kind(
     name="capacitance",
     code=CAPACITANCE,
@@ -42,5 +54,7 @@ KIND = Kind(
     solver=_solver,
     dump=_dump,
     latest_png=_latest_png,
+    redate=_redate,
+    forget=_forget,
     previews=True,
 )

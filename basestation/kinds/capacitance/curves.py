@@ -11,7 +11,7 @@ import numpy as np
 
 from basestation.ect.flags import Flag
 from basestation.kinds.capacitance.results import SUMMARY
-from basestation.store.frames import frames_by_id
+from basestation.store.frames import frames_by_id, horizon
 from node.protocol.batch import Batch
 from node.protocol.pairs import MAX_ELECTRODES
 
@@ -60,7 +60,7 @@ def read_curve(
 
 def latest_state(db: Connection, node_id: int) -> State | None:
     """Of the reading that `tomograms.latest_png` shows."""
-    row = db.execute(_LAST, (node_id, -math.inf, math.inf)).fetchone()
+    row = db.execute(_LAST, (node_id, -math.inf, horizon(db, node_id))).fetchone()
     if row is None:
         return None
     reading = _reading(db, row)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basestation.store.frames import frames_by_id
+from basestation.store.frames import IN_CAPTURE_ORDER, frames_by_id
 from node.protocol.batch import Batch
 from node.protocol.envelope import CAPACITANCE
 
@@ -33,9 +33,9 @@ def read_batches(
     """In capture order, those whose last reading lies between two Unix times."""
     rows = db.execute(
         "SELECT f.id, summary, volume_ml, method, network, empty_id, full_id"
-        " FROM streams s CROSS JOIN frames f ON stream_id = s.id"
-        " LEFT JOIN capacitance_batches ON frame_id = f.id"
-        " WHERE s.node_id = ? AND kind = ? AND captured BETWEEN ? AND ? ORDER BY number, sequence",
+        " FROM frames f LEFT JOIN capacitance_batches ON frame_id = f.id"
+        " WHERE f.node_id = ? AND kind = ? AND captured BETWEEN ? AND ?"
+        f" ORDER BY {IN_CAPTURE_ORDER.format('ASC')}",
         (node_id, CAPACITANCE, since, until),
     )
     for frame_id, summary, volume, *provenance in rows:

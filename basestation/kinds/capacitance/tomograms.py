@@ -8,6 +8,7 @@ import numpy as np
 
 from basestation.ect import figures
 from basestation.ect.sensor import Sensor
+from basestation.store.frames import horizon
 from basestation.support.times import utc
 
 
@@ -42,8 +43,8 @@ def png_of(row: Row) -> bytes:
 
 
 def latest(db: Connection, node_id: int) -> Row | None:
-    query = "SELECT * FROM tomograms WHERE node_id = ? ORDER BY second DESC LIMIT 1"
-    return db.execute(query, (node_id,)).fetchone()
+    query = "SELECT * FROM tomograms WHERE node_id = ? AND second <= ? ORDER BY second DESC LIMIT 1"
+    return db.execute(query, (node_id, horizon(db, node_id))).fetchone()
 
 
 def latest_png(db: Connection, node_id: int) -> bytes | None:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from sqlite3 import Connection, Row
 
+from basestation.store.frames import IN_CAPTURE_ORDER
+
 MIGRATIONS = (
     """
     CREATE TABLE originals (
@@ -26,8 +28,8 @@ def pairs(db: Connection, node_id: int) -> Iterator[Row]:
     """In capture order: `captured`, `name` and `original`, and the picture's `error` and `png`."""
     return db.execute(
         "SELECT captured, o.name, p.error, o.png AS original, p.png"
-        " FROM streams s CROSS JOIN frames f ON stream_id = s.id"
+        " FROM frames f"
         " CROSS JOIN originals o ON o.frame_id = f.id CROSS JOIN pictures p ON p.frame_id = f.id"
-        " WHERE s.node_id = ? ORDER BY number, sequence",
+        f" WHERE node_id = ? ORDER BY {IN_CAPTURE_ORDER.format('ASC')}",
         (node_id,),
     )

@@ -25,9 +25,16 @@ class PictureSolver:
             result = decoder.decode(frame.packets, method=job.settings.method, scene=scene)
             scene, report = result.scene, result.crop
             row = Picture(
-                *(frame.id, result.method, result.model, round(result.error, 2), result.arrived),
+                *(
+                    frame.picture,
+                    result.method,
+                    result.model,
+                    round(result.error, 2),
+                    result.arrived,
+                ),
                 *(job.preview, bool(report and report.all_shown)),
                 *(View.of(result.picture).detail, result.png()),
+                sending=frame.id,
             )
             results.append(Decoded(row, result.picture, report))
 
@@ -35,7 +42,7 @@ class PictureSolver:
             for decoded in results:
                 record_picture(db, job.node_id, decoded)
 
-        return Solved(save, scene.to_bytes() if scene is not None and not job.alone else None)
+        return Solved(save, scene.to_bytes() if scene is not None and not job.preview else None)
 
 
 def _present_decoder(settings: PictureSettings) -> Decoder:

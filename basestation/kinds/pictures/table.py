@@ -4,6 +4,7 @@ import csv
 import datetime
 import io
 import json
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from sqlite3 import Connection, Row
@@ -13,6 +14,8 @@ import numpy as np
 from PIL import Image
 
 from basestation.kinds.pictures.crop import schema
+from basestation.store.frames import IN_CAPTURE_ORDER, horizon
+from basestation.store.schema import QUEUED
 from node.protocol.envelope import PICTURE
 
 MIGRATIONS = (
@@ -29,17 +32,32 @@ MIGRATIONS = (
         png BLOB NOT NULL);
     """
     + schema.TABLES,
+    f"""
+    -- The frame that it was decoded from, if that is a repeat.
+    ALTER TABLE pictures ADD sending INTEGER;
+    REPLACE INTO pictures SELECT repeats, method, model, error, arrived, preview, all_shown, detail,
+        png, id FROM frames CROSS JOIN pictures ON frame_id = id WHERE repeats NOT NULL ORDER BY id;
+    REPLACE INTO readings SELECT region_id, r.captured, repeats, cover, gcc, brightness, flags
+        FROM frames CROSS JOIN readings r ON frame_id = id WHERE repeats NOT NULL ORDER BY id;
+    INSERT OR IGNORE INTO originals SELECT repeats, name, png
+        FROM frames CROSS JOIN originals ON frame_id = id WHERE repeats NOT NULL;
+    DELETE FROM pictures WHERE frame_id IN (SELECT id FROM frames WHERE repeats NOT NULL);
+    DELETE FROM readings WHERE frame_id IN (SELECT id FROM frames WHERE repeats NOT NULL);
+    DELETE FROM originals WHERE frame_id IN (SELECT id FROM frames WHERE repeats NOT NULL);
+
+    UPDATE frames SET unjudged = 1 WHERE state = {QUEUED} AND kind = {PICTURE} AND repeats IS NULL
+        AND NOT EXISTS (SELECT 1 FROM pictures WHERE frame_id = id AND NOT preview);
+    """,
 )
 
 COLUMNS = ("sequence", "timing", "bytes", "arrived", "error", "method", "model", "preview")
 
-# CROSS JOIN keeps this order, so that the indexes give capture order with no sort.
+# CROSS JOIN keeps this order, so that only frames of one moment are left to sort.
 _IN_CAPTURE_ORDER = f"""
-    SELECT f.id, s.number, f.captured, {", ".join(COLUMNS)}
-    FROM streams s CROSS JOIN frames f ON f.stream_id = s.id
-    CROSS JOIN pictures ON frame_id = f.id
-    WHERE s.node_id = ? AND kind = {PICTURE}
-    ORDER BY s.number {{0}}, sequence {{0}}"""
+    SELECT f.id, s.number, f.captured, sequence, timing, arrived, error, method, model, preview,
+        ifnull((SELECT bytes FROM frames WHERE id = sending), bytes) AS bytes
+    FROM frames f CROSS JOIN pictures ON frame_id = f.id CROSS JOIN streams s ON s.id = stream_id
+    WHERE f.node_id = ? AND captured <= ? ORDER BY {IN_CAPTURE_ORDER}"""
 
 
 class Picture(NamedTuple):
@@ -52,6 +70,8 @@ class Picture(NamedTuple):
     all_shown: bool
     detail: float
     png: bytes
+    sending: int | None = None
+    """The frame that it was decoded from, which may be a repeat of `frame_id`."""
 
 
 def from_png(png: bytes) -> np.ndarray:
@@ -59,7 +79,18 @@ def from_png(png: bytes) -> np.ndarray:
 
 
 def save_picture(db: Connection, picture: Picture) -> None:
-    db.execute("REPLACE INTO pictures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", picture)
+    db.execute("REPLACE INTO pictures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", picture)
+
+
+def is_superseded(db: Connection, picture: Picture) -> bool:
+    """Whether a later sending of it is stored."""
+    query = "SELECT 1 FROM pictures WHERE frame_id = ? AND sending > ?"
+    return bool(db.execute(query, (picture.frame_id, picture.sending)).fetchone())
+
+
+def forget(db: Connection, frame_id: int) -> None:
+    db.execute("DELETE FROM pictures WHERE frame_id = ?", (frame_id,))
+    db.execute("DELETE FROM readings WHERE frame_id = ?", (frame_id,))
 
 
 def png_of(db: Connection, node_id: int, frame_id: int) -> bytes | None:
@@ -70,11 +101,12 @@ def png_of(db: Connection, node_id: int, frame_id: int) -> bytes | None:
 
 def in_capture_order(db: Connection, node_id: int) -> list[Row]:
     """Each picture's frame `id`, stream `number`, `captured` and `COLUMNS`."""
-    return db.execute(_IN_CAPTURE_ORDER.format("ASC"), (node_id,)).fetchall()
+    return db.execute(_IN_CAPTURE_ORDER.format("ASC"), (node_id, math.inf)).fetchall()
 
 
 def latest(db: Connection, node_id: int) -> Row | None:
-    return db.execute(_IN_CAPTURE_ORDER.format("DESC") + " LIMIT 1", (node_id,)).fetchone()
+    query = _IN_CAPTURE_ORDER.format("DESC") + " LIMIT 1"
+    return db.execute(query, (node_id, horizon(db, node_id))).fetchone()
 
 
 def latest_png(db: Connection, node_id: int) -> bytes | None:
@@ -96,26 +128,19 @@ def made_by(db: Connection, node_id: int) -> tuple[str, str] | None:
     return (row["method"], row["model"]) if row else None
 
 
-def newest_pictures(db: Connection) -> dict[int, float]:
-    """For each camera, the capture time of the last that was ever solved in its turn."""
-    rows = db.execute(
-        """SELECT node_id, ifnull((
-            SELECT captured FROM frames f CROSS JOIN pictures ON frame_id = id
-            WHERE f.node_id = m.node_id AND NOT preview ORDER BY captured DESC), 0)
-        FROM memories m WHERE kind = ?""",
-        (PICTURE,),
-    )
-    return dict(rows)
-
-
 def files(db: Connection, node_id: int) -> Iterator[tuple[str, bytes]]:
     """Each picture, and then their table. Names sort in capture order."""
     text = io.StringIO()
     table = csv.writer(text)
     table.writerow(["file", "captured_utc", *COLUMNS])
+    part, last = 0, (0, 0)
     for row in in_capture_order(db, node_id):
+        # A part is a stretch of one stream whose numbers rise.
+        if row["number"] != last[0] or row["sequence"] < last[1]:
+            part = max(part + 1, row["number"])
+        last = row["number"], row["sequence"]
         when = datetime.datetime.fromtimestamp(row["captured"], datetime.UTC)
-        name = f"{row['number']:04d}-{row['sequence']:010d}-{when:%Y%m%dT%H%M%SZ}.png"
+        name = f"{part:04d}-{row['sequence']:010d}-{when:%Y%m%dT%H%M%SZ}.png"
         captured = when.isoformat(timespec="milliseconds")
         if png := png_of(db, node_id, row["id"]):
             table.writerow([name, captured, *(row[column] for column in COLUMNS)])

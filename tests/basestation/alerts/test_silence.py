@@ -21,8 +21,7 @@ class Field:
         self.db, self.now, self.told = db, int(time.time()), []
         self.off = set()
         clock = types.SimpleNamespace(time=lambda: self.now, monotonic=lambda: self.now)
-        for module in (alerts, silence):
-            monkeypatch.setattr(module, "time", clock)
+        monkeypatch.setattr(silence, "time", clock)
         query = "INSERT INTO nodes (id, name, last_seen, heartbeat) VALUES (?, ?, ?, ?)"
         db.executemany(query, [(n, f"n{n}", self.now, '{"every": 300}') for n in range(count)])
         self.count = count

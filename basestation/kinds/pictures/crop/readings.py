@@ -1,5 +1,6 @@
 """The stored readings: one for each region and picture."""
 
+import itertools
 import json
 import math
 from collections.abc import Generator, Iterable, Mapping, Sequence
@@ -33,18 +34,25 @@ def read_curve(
         f"SELECT {', '.join(CURVE.names or ())} FROM readings"
         " WHERE region_id = ? AND captured BETWEEN ? AND ? ORDER BY captured, frame_id"
     )
-    parts = [np.fromiter(cursor.execute(query, (id_, since, until)), CURVE) for id_ in region_ids]
+    ids = sorted(region_ids)
+    parts = [np.fromiter(cursor.execute(query, (id_, since, until)), CURVE) for id_ in ids]
     curve = np.concatenate([np.empty(0, CURVE), *parts])
-    return curve[curve["captured"].argsort(kind="stable")] if len(parts) > 1 else curve
+    if len(parts) > 1:
+        curve = curve[np.lexsort((curve["frame_id"], curve["captured"]))]
+        curve = curve[_is_last_of_its_picture(curve)]
+    return curve
 
 
-def latest_usable(db: Connection, region_ids: Sequence[int], since: float) -> np.ndarray:
+def latest_usable(
+    db: Connection, region_ids: Sequence[int], since: float, until: float
+) -> np.ndarray:
     """A `CURVE` of one reading, or of none."""
     query = (
         f"SELECT {', '.join(CURVE.names or ())} FROM readings"
-        " WHERE region_id = ? AND captured > ? AND NOT flags ORDER BY captured DESC LIMIT 1"
+        " WHERE region_id = ? AND captured > ? AND captured <= ? AND NOT flags"
+        " ORDER BY captured DESC LIMIT 1"
     )
-    rows = [tuple(row) for id_ in region_ids for row in db.execute(query, (id_, since))]
+    rows = [tuple(row) for id_ in region_ids for row in db.execute(query, (id_, since, until))]
     return np.array(sorted(rows)[-1:], CURVE)
 
 
@@ -55,10 +63,12 @@ def with_pictures(db: Connection, region_ids: Sequence[int]) -> tuple[np.ndarray
     rows = cursor.execute(
         f"""SELECT r.{", r.".join(names)}, sequence, timing, error, model
         FROM readings r JOIN frames f ON f.id = r.frame_id JOIN pictures p ON p.frame_id = f.id
-        WHERE region_id {_AMONG} ORDER BY r.captured, r.frame_id""",
+        WHERE region_id {_AMONG} ORDER BY r.captured, r.frame_id, region_id""",
         (json.dumps(region_ids),),
     ).fetchall()  # at once, as an open cursor would hold up the journal for a slow download
-    return np.array([row[: len(names)] for row in rows], CURVE), [row[len(names) :] for row in rows]
+    curve = np.array([row[: len(names)] for row in rows], CURVE)
+    kept = _is_last_of_its_picture(curve)
+    return curve[kept], [row[len(names) :] for row in itertools.compress(rows, kept)]
 
 
 def details_before(
@@ -103,6 +113,11 @@ def add_readings(
 
 def date_readings(db: Connection, frame_id: int, captured: float) -> None:
     db.execute("UPDATE readings SET captured = ? WHERE frame_id = ?", (captured, frame_id))
+
+
+def _is_last_of_its_picture(curve: np.ndarray) -> np.ndarray:
+    """A picture that is sent again with another list of regions is read under both lists."""
+    return np.diff(curve["frame_id"], append=-1) != 0
 
 
 def _rows(frame_id: int, readings: Mapping[int, Reading], flags: int) -> Iterable[tuple]:
