@@ -7,9 +7,11 @@ from basestation.store.streams import filed_under
 from node.protocol.envelope import split_packets
 from node.protocol.radio_tags import EPOCHS
 
+_NAME = "(SELECT name FROM nodes WHERE id = ifnull(n.twin_of, n.id))"
 # A radio's frame has only the low bits of its epoch, until the rest is learnt.
 _FRAMES = f"""
-    SELECT f.id, epoch & {EPOCHS - 1} AS epoch, sequence, p.packets FROM frames f
+    SELECT f.id, epoch & {EPOCHS - 1} AS epoch, sequence, p.packets, {_NAME} AS name
+    FROM frames f CROSS JOIN nodes n ON n.id = f.node_id
     CROSS JOIN streams s ON s.id = stream_id CROSS JOIN payloads p ON frame_id = f.id"""
 
 
@@ -23,8 +25,9 @@ def frames_only_in(backup: Connection, db: Connection) -> int:
     query = "SELECT total(seq) FROM sqlite_sequence WHERE name = 'frames'"
     (last_id,) = db.execute(query).fetchone()
     streams = collections.defaultdict(list)
-    for id_, epoch in db.execute("SELECT id, epoch FROM streams"):
-        streams[epoch % EPOCHS].append(id_)
+    query = f"SELECT s.id, {_NAME}, epoch FROM streams s JOIN nodes n ON n.id = node_id"
+    for id_, name, epoch in db.execute(query):
+        streams[name, epoch % EPOCHS].append(id_)
 
     def holds(stream_id: int, sequence: int, packets: bytes) -> bool:
         held = filed_under(db, stream_id, sequence)
@@ -36,5 +39,5 @@ def frames_only_in(backup: Connection, db: Connection) -> int:
         if same_id and same_id[:3] == old[:3] and same_id["packets"].startswith(old["packets"]):
             continue
         has_parted = has_parted or bool(same_id) or old["id"] > last_id
-        lacking += not any(holds(each, *old[2:]) for each in streams[old["epoch"]])
+        lacking += not any(holds(each, *old[2:4]) for each in streams[old["name"], old["epoch"]])
     return lacking * has_parted

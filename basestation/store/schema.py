@@ -1,5 +1,6 @@
 """The tables that every kind of frame shares. Each script changes what those before it made."""
 
+from node.protocol.envelope import PICTURE
 from node.support.clock import SET_SINCE
 
 QUEUED, SOLVED, FAILED = 0, 1, 2
@@ -136,13 +137,14 @@ MIGRATIONS = (
     CREATE TABLE traffic (
         node_id INTEGER NOT NULL REFERENCES nodes,
         start INTEGER NOT NULL,
+        era INTEGER NOT NULL,
         bytes INTEGER NOT NULL,
         packets INTEGER NOT NULL,
         expected INTEGER NOT NULL,
         airtime REAL,
-        era INTEGER NOT NULL,
         PRIMARY KEY (node_id, start, era)) WITHOUT ROWID;
-    INSERT INTO traffic SELECT *, 0 FROM old_traffic;
+    INSERT INTO traffic SELECT node_id, start, 0, bytes, packets, expected, airtime
+        FROM old_traffic;
     DROP TABLE old_traffic;
 
     -- Capture order is by `captured`, then by stream and sequence.
@@ -195,6 +197,8 @@ MIGRATIONS = (
         GROUP BY 1) pair WHERE frames.id = pair.id;
     UPDATE nodes SET frames = frames - extra FROM (SELECT node_id, count(*) AS extra FROM frames
         WHERE repeats NOT NULL GROUP BY 1) WHERE id = node_id;
+    UPDATE frames SET unjudged = 1
+        WHERE state = {QUEUED} AND kind = {PICTURE} AND repeats IS NULL AND NOT previewed;
 
     -- A twin holds the frames of a second live node under the id of the first.
     ALTER TABLE nodes ADD twin_of INTEGER REFERENCES nodes;

@@ -11,8 +11,8 @@ _STEP_SECONDS = 900  # every time zone's midnight falls on one
 _KEPT_SECONDS = 3 * DAY
 _ADD = (
     "INSERT INTO traffic VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE SET"
-    " bytes = bytes + ?3, packets = packets + ?4, expected = expected + ?5,"
-    " airtime = coalesce(airtime + ?6, airtime, ?6)"
+    " bytes = bytes + ?4, packets = packets + ?5, expected = expected + ?6,"
+    " airtime = coalesce(airtime + ?7, airtime, ?7)"
 )
 
 
@@ -35,7 +35,7 @@ def add(
 ) -> None:
     era, start = eras.present(db), when - when % _STEP_SECONDS
     size = sum(map(len, packets))
-    db.execute(_ADD, (node_id, start, size, len(packets), expected, airtime, era.id))
+    db.execute(_ADD, (node_id, start, era.id, size, len(packets), expected, airtime))
     # Not by the date alone, or a clock that jumps ahead for a moment would wipe it all.
     query = "DELETE FROM traffic WHERE node_id = ? AND start < ? AND (era = ? OR ?)"
     db.execute(query, (node_id, when - _KEPT_SECONDS, era.id, era.seconds > _KEPT_SECONDS))

@@ -17,7 +17,7 @@ _FILL = (
     "INSERT INTO streams (id, node_id, number, epoch) SELECT n, n, 1, n FROM ids",
     "INSERT INTO node_kinds (node_id, kind) SELECT n, 1 FROM ids",
     "INSERT INTO regions (id, node_id, measured_on) SELECT n, n, 'original' FROM ids",
-    "INSERT INTO traffic SELECT n, :now - 900 * k, 333, 1, 1, NULL, 0 FROM ids, steps"
+    "INSERT INTO traffic SELECT n, :now - 900 * k, 0, 333, 1, 1, NULL FROM ids, steps"
     " WHERE k < 288",
     # In the order in which they would have come, so that a node's rows lie far apart.
     """INSERT INTO frames (node_id, stream_id, sequence, kind, captured, timing, clock, received,

@@ -15,8 +15,6 @@ from PIL import Image
 
 from basestation.kinds.pictures.crop import schema
 from basestation.store.frames import IN_CAPTURE_ORDER, horizon
-from basestation.store.schema import QUEUED
-from node.protocol.envelope import PICTURE
 
 MIGRATIONS = (
     """
@@ -32,7 +30,7 @@ MIGRATIONS = (
         png BLOB NOT NULL);
     """
     + schema.TABLES,
-    f"""
+    """
     -- The frame that it was decoded from, if that is a repeat.
     ALTER TABLE pictures ADD sending INTEGER;
     REPLACE INTO pictures SELECT repeats, method, model, error, arrived, preview, all_shown, detail,
@@ -44,9 +42,6 @@ MIGRATIONS = (
     DELETE FROM pictures WHERE frame_id IN (SELECT id FROM frames WHERE repeats NOT NULL);
     DELETE FROM readings WHERE frame_id IN (SELECT id FROM frames WHERE repeats NOT NULL);
     DELETE FROM originals WHERE frame_id IN (SELECT id FROM frames WHERE repeats NOT NULL);
-
-    UPDATE frames SET unjudged = 1 WHERE state = {QUEUED} AND kind = {PICTURE} AND repeats IS NULL
-        AND NOT EXISTS (SELECT 1 FROM pictures WHERE frame_id = id AND NOT preview);
     """,
 )
 
