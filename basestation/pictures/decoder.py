@@ -2,43 +2,38 @@
 
 import dataclasses
 import io
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 from PIL import Image, PngImagePlugin
 
+from basestation.pictures.changes import ChangeDecoder
 from basestation.pictures.dense import DenseDecoder
 from basestation.pictures.engines import open_engine
+from basestation.pictures.frame_decoder import FrameDecoder, Rebuilt
 from basestation.pictures.latent_search import Engine
 from basestation.pictures.model import SHIPPED, Model
-from basestation.pictures.quality import Estimate, to_bytes
+from basestation.pictures.quality import to_bytes
 from basestation.pictures.scene import Scene
 from basestation.pictures.shaped import ShapedDecoder
+from node.changes import Reference
 from node.errors import PacketError, SparsefieldError
-from node.packet import Packet, one_frame, parse
+from node.packet import parse
 from node.packets.trailer import CropReport
-from node.ways.base import Way
 from node.ways.dense import Dense
 from node.ways.shaped import Shaped
 
 METHODS = ("auto", "engecs")
 
+_CHANGE_TYPES = (0b0110, 0b0111)
 
-class FrameDecoder(Protocol):
-    """The station's side of one way of sensing."""
-
-    def decode(
-        self, packets: Sequence[Packet], method: str, scene: Scene | None
-    ) -> tuple[Estimate, Scene | None]:
-        """The picture from one frame's packets, which are in order, and the scene after it."""
-
-
-FRAME_DECODERS: dict[type[Way], Callable[[Model, Engine], FrameDecoder]] = {
-    Dense: DenseDecoder,
-    Shaped: ShapedDecoder,
+FRAME_DECODERS: dict[int, Callable[[Model, Engine], FrameDecoder]] = {
+    **dict.fromkeys(Dense.packet_types, DenseDecoder),
+    **dict.fromkeys(Shaped.packet_types, ShapedDecoder),
+    **dict.fromkeys(_CHANGE_TYPES, ChangeDecoder),
 }
+"""Each way of sensing, by its packet type: a packet's first four bits."""
 
 
 def description(error: float, method: str, model: str) -> str:
@@ -56,9 +51,12 @@ class Reconstruction:
     picture: np.ndarray
     """uint8 [height, width, 3]."""
     error: float
-    """Its expected root-mean-square error in grey levels, known without the original."""
+    """Its expected root-mean-square error in grey levels, known without the original.
+
+    For a change frame it is the true error before the refiner, as the node measured it.
+    """
     method: str
-    """As given to `Decoder.decode`."""
+    """The method that made it. For a change frame that is always "auto"."""
     model: str
     """The version of the model that made it."""
     arrived: float
@@ -67,6 +65,8 @@ class Reconstruction:
     """To pass with the same camera's next frame."""
     crop: CropReport | None
     """What the node measured at full resolution, if the packets carry it."""
+    reference: Reference | None = None
+    """What later frames need of a change frame. Its picture is the node's, before the refiner."""
 
     def png(self) -> bytes:
         """A file that says what it is, wherever it is copied to."""
@@ -95,7 +95,7 @@ class Decoder:
         self.model = Model(Path(model or SHIPPED), device, threads)
         self.engine = open_engine(self.model, backend)
         self._decoders = {
-            way: build(self.model, self.engine) for way, build in FRAME_DECODERS.items()
+            build: build(self.model, self.engine) for build in set(FRAME_DECODERS.values())
         }
 
     @property
@@ -116,16 +116,36 @@ class Decoder:
         `packets` are any of the frame's, in any order and with duplicates.
         `method` is "auto", or "engecs" for the published algorithm.
         `scene` is that of the same camera's last result, or None to decode the frame alone.
-        Raises `PacketError` if a packet is damaged, or if they are not all of one frame.
+        Raises `PacketError` if a packet is damaged, or if they are not all of one frame. A change
+        frame needs all of its packets, and raises the subclass `WrongReferenceError` if `scene`
+        lacks a frame that it refers to.
         """
         if method not in METHODS:
             raise SparsefieldError(f"method is {method!r}, but must be auto or engecs")
-        distinct = set(map(bytes, packets))
-        frame = one_frame(map(parse, distinct))
-        if not frame or len(frame) < len(distinct):
+        sent = set(map(bytes, packets))
+        if not sent:
             raise PacketError("give one or more packets, all of one frame")
-        estimate, scene = self._decoders[frame[0].way].decode(frame, method, scene)
-        picture, arrived = to_bytes(estimate.picture), len(frame) / frame[0].count
-        crop = CropReport.join([packet.crop for packet in frame if packet.crop])
-        error = 127.5 * estimate.error
-        return Reconstruction(picture, error, method, self.model.version, arrived, scene, crop)
+        first = min(sent)
+        if (packet_type := int.from_bytes(first[:1]) >> 4) not in FRAME_DECODERS:
+            parse(first)  # Raises, and says what is wrong with it.
+        return self._result(self._decoders[FRAME_DECODERS[packet_type]].decode(sent, method, scene))
+
+    def decode_change(
+        self, packets: Iterable[bytes], frame: int, references: Mapping[int, Reference]
+    ) -> Reconstruction:
+        """Rebuild one change frame, for a caller that keeps the references itself.
+
+        `packets` are all of the frame's, in any order and with duplicates.
+        `frame` is its number, and `references` has earlier results' `reference` by their numbers.
+        Only those that the frame names are looked up.
+        Raises `WrongReferenceError` if one of those is missing, or is not what the node holds.
+        """
+        decoder = ChangeDecoder(self.model, self.engine)
+        return self._result(decoder.against(set(map(bytes, packets)), frame, references))
+
+    def _result(self, rebuilt: Rebuilt) -> Reconstruction:
+        picture, error = to_bytes(rebuilt.estimate.picture), 127.5 * rebuilt.estimate.error
+        return Reconstruction(
+            *(picture, error, rebuilt.method, self.model.version, rebuilt.arrived),
+            *(rebuilt.scene, rebuilt.crop, rebuilt.reference),
+        )

@@ -3,11 +3,12 @@
 import dataclasses
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from typing import cast
 
 import numpy as np
 
+from basestation.pictures.frame_decoder import Rebuilt, in_order
 from basestation.pictures.gaussian_prior import TILE_SHAPE, Operator, refiner_inputs
 from basestation.pictures.latent_search import Engine, Objective, engecs, search
 from basestation.pictures.model import Model
@@ -67,9 +68,11 @@ class DenseDecoder:
         self._model, self._engine = model, engine
         self._operators = OperatorCache(model.spectrum)
 
-    def decode(
-        self, packets: Sequence[Packet], method: str, scene: Scene | None
-    ) -> tuple[Estimate, Scene | None]:
+    def decode(self, sent: Set[bytes], method: str, scene: Scene | None) -> Rebuilt:
+        packets = in_order(sent)
+        return Rebuilt.of(packets, self.estimate(packets, method), method, scene)
+
+    def estimate(self, packets: Sequence[Packet], method: str) -> Estimate:
         arrived = read_tiles(packets)
         if method == "engecs":
             solved = {index: self.engecs(tile) for index, tile in arrived.items()}
@@ -86,7 +89,7 @@ class DenseDecoder:
         blank = (1 - len(solved) / len(tiles)) * np.mean((pictures - tiles[0]) ** 2)
         error = np.sqrt(np.mean([estimate.error**2 for estimate in solved.values()]) + blank)
         tiles[list(solved)] = pictures
-        return Estimate(dense.join_tiles(tiles, size), float(error)), scene
+        return Estimate(dense.join_tiles(tiles, size), float(error))
 
     def engecs(self, tile: Tile) -> Estimate:
         objective = Objective.published(self.operator(tile).sensing, self._with_means(tile))

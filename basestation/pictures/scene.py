@@ -1,9 +1,10 @@
-"""A camera's memory: the measurements of its recent frames."""
+"""A camera's memory: its recent shaped frames' measurements, and its references."""
 
 import dataclasses
 import io
 import itertools
 import zipfile
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -11,17 +12,19 @@ from basestation.pictures import recall
 from basestation.pictures.history import History
 from basestation.pictures.local_change import forget_changed
 from basestation.pictures.observation import Observation
+from node.changes import Reference
 from node.errors import SparsefieldError
 from node.sensing.bands import bands_for
 from node.sensing.colour_axes import ColourAxes
 
-FORMAT = 1
+FORMAT = 2  # 1 had no references
 MAX_FRAMES = 48
 MAX_ROWS = 1_000_000
 
 _ALIKE = 0.45
 _FRAMES_OF_ONE_VIEW = 36  # the rest of the room keeps the day through a night, and the reverse
 _ROW_FIELDS = ("plane", "place", "value", "noise")
+_REFERENCE = "reference-"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Scene:
     """The width and height of the pictures. A frame of another size starts a new scene."""
     frames: tuple[Observation, ...] = ()
     """The measurements of up to `MAX_FRAMES` shaped frames, oldest first."""
+    references: Mapping[int, Reference] = dataclasses.field(default_factory=dict)
+    """The change frames that later ones may refer to, by their numbers."""
 
     def without_memory(self, present: Observation) -> recall.Posterior:
         """The picture from the measurements of the `present` frame alone."""
@@ -52,7 +57,8 @@ class Scene:
             posterior = forget_changed(posterior, recall.alone(history), bands)
         else:
             posterior = self.without_memory(present)
-        return posterior, Scene(self.size, _within_limits(frames, similarity > _ALIKE))
+        kept = _within_limits(frames, similarity > _ALIKE)
+        return posterior, dataclasses.replace(self, frames=kept)
 
     def to_bytes(self) -> bytes:
         """For `from_bytes`, in this release or any later one."""
@@ -61,6 +67,8 @@ class Scene:
             field: np.concatenate([getattr(frame, field) for frame in self.frames] or [[]])
             for field in _ROW_FIELDS
         }
+        for number, reference in self.references.items():
+            columns[f"{_REFERENCE}{number}"] = np.frombuffer(reference.to_bytes(), np.uint8)
         np.savez(
             file,
             header=[FORMAT, *self.size],
@@ -78,13 +86,19 @@ class Scene:
         try:
             saved = np.lib.npyio.NpzFile(io.BytesIO(data))
             version, width, height = saved["header"].tolist()
-            if version != FORMAT:
+            if version not in (1, FORMAT):
                 raise ValueError(f"its format is {version}, and this is {FORMAT}")
             spans = list(itertools.pairwise([0, *saved["counts"].cumsum().tolist()]))
             fields = (saved[field] for field in _ROW_FIELDS)
             columns = [[field[first:end] for first, end in spans] for field in fields]
             axes = map(ColourAxes._make, saved["axes"].tolist())
-            return cls((width, height), tuple(map(Observation, axes, saved["variances"], *columns)))
+            frames = tuple(map(Observation, axes, saved["variances"], *columns))
+            references = {
+                int(name.removeprefix(_REFERENCE)): Reference.from_bytes(saved[name].tobytes())
+                for name in saved
+                if name.startswith(_REFERENCE)
+            }
+            return cls((width, height), frames, references)
         except (KeyError, ValueError, zipfile.BadZipFile) as error:
             raise SparsefieldError(f"cannot read the saved scene: {error}") from error
 

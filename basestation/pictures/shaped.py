@@ -1,10 +1,11 @@
 """Pictures from shaped packets."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import cast
 
 import numpy as np
 
+from basestation.pictures.frame_decoder import Rebuilt, in_order
 from basestation.pictures.generator_guess import GeneratorGuess
 from basestation.pictures.latent_search import Engine
 from basestation.pictures.model import Model
@@ -40,7 +41,12 @@ class ShapedDecoder:
         self._model = model
         self._guess = GeneratorGuess(model, engine)
 
-    def decode(
+    def decode(self, sent: Set[bytes], method: str, scene: Scene | None) -> Rebuilt:
+        packets = in_order(sent)
+        estimate, scene = self._estimate(packets, method, scene)
+        return Rebuilt.of(packets, estimate, method, scene)
+
+    def _estimate(
         self, packets: Sequence[Packet], method: str, scene: Scene | None
     ) -> tuple[Estimate, Scene]:
         size = packets[0].size

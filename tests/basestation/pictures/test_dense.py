@@ -68,7 +68,7 @@ def test_other_sizes_are_tiled(decoder, size):
 def test_tiles_come_out_together_as_each_does_alone(steps):
     packets = [parse(packet) for packet in measured(bed_picture(size=(192, 64)), 30)]
     del packets[len(packets) // 2]
-    together = np.hsplit(steps.decode(packets, "auto", None)[0].picture, 3)
+    together = np.hsplit(steps.estimate(packets, "auto").picture, 3)
     for index, tile in read_tiles(packets).items():
         (alone,) = steps.refine([tile], [steps.prior(tile)])
         assert np.allclose(together[index], alone.picture, atol=2e-3)

@@ -1,0 +1,68 @@
+"""Pictures from change frames."""
+
+import dataclasses
+import itertools
+from collections.abc import Mapping, Set
+
+from basestation.pictures.frame_decoder import Rebuilt
+from basestation.pictures.latent_search import Engine
+from basestation.pictures.model import Model
+from basestation.pictures.quality import Estimate, to_signed
+from basestation.pictures.scene import Scene
+from node import changes
+from node.changes.reference import check_of
+from node.packets.header import COUNTER_PERIOD
+
+References = Mapping[int, changes.Reference]
+
+_NEWEST_KEPT = 2 * changes.REACH  # of which the node may yet hear that they arrived
+
+
+class ChangeDecoder:
+    """The node's own picture, bit for bit. There is one method, so any is taken as `auto`."""
+
+    def __init__(self, model: Model, engine: Engine) -> None:
+        self._model = model
+
+    def decode(self, sent: Set[bytes], method: str, scene: Scene | None) -> Rebuilt:
+        summary = changes.summarise(sent)
+        if scene is None or scene.size != summary.size:
+            scene = Scene(summary.size)
+        known = scene.references
+        if named := _named(summary, known):
+            frame = named[0] + summary.distances[0]
+        else:
+            following = max(known, default=-1) + 1
+            frame = following + (summary.counter - following) % COUNTER_PERIOD
+        pairs = zip(summary.distances, named, strict=True)
+        rebuilt = self.against(sent, frame, {frame - back: known[number] for back, number in pairs})
+        assert rebuilt.reference
+        references = _still_needed({**known, frame: rebuilt.reference}, named)
+        return dataclasses.replace(rebuilt, scene=dataclasses.replace(scene, references=references))
+
+    def against(self, sent: Set[bytes], frame: int, references: References) -> Rebuilt:
+        summary, decoded = changes.summarise(sent), changes.decode(sent, frame, references)
+        estimate = Estimate(to_signed(decoded.reference.picture), 2 * 10 ** (-summary.psnr / 20))
+        return Rebuilt(estimate, "auto", 1, None, summary.crop, decoded.reference)
+
+
+def _named(summary: changes.Summary, known: References) -> tuple[int, ...]:
+    """The numbers under which `known` has the frames that `summary` names, nearest first.
+
+    Packets carry only the end of a frame's number, so frames that share it are told by the check.
+    """
+    ends = [(summary.counter - distance) % COUNTER_PERIOD for distance in summary.distances]
+    newest_first = sorted(known, reverse=True)
+    candidates = ([n for n in newest_first if n % COUNTER_PERIOD == end] for end in ends)
+    for numbers in itertools.product(*candidates):
+        if not numbers or check_of([known[number] for number in numbers]) == summary.check:
+            return numbers
+    raise changes.WrongReferenceError("it refers to an earlier frame that was not decoded here")
+
+
+def _still_needed(known: References, named: tuple[int, ...]) -> References:
+    """What a node that has `named` these frames can hold, and the newest frames after them."""
+    numbers = sorted(known)
+    earlier = [number for number in numbers if named and number <= named[0]]
+    held = [number for number in earlier if changes.may_be_named(number, named[0])]
+    return {number: known[number] for number in held + numbers[len(earlier) :][-_NEWEST_KEPT:]}
