@@ -20,9 +20,9 @@ from basestation.support.children import own_program
 from basestation.support.sampling import evenly
 from benchmarks.pictures_common import load, options
 from benchmarks.tables import show
-from node.cameras.picture_time import picture_time
 from node.encoder import Encoder
 from node.pictures import list_pictures
+from node.pictures.dates import picture_time
 from node.settings import Sensing
 
 TRAINING_SHARE = 0.8

@@ -34,6 +34,7 @@ class Capturing(threading.Thread):
         super().__init__(daemon=True)
         self.once, self.stop = once, stop
         self.node, self.state, self.epoch = config.node.id, config.node.state, spool.epoch
+        self.is_confirmed = config.node.confirm and config.node.radio is None
         self.spool_bytes = int(config.node.spool_mb * 1e6)
         self.finished = False
         self._fit = fit
@@ -61,6 +62,10 @@ class Capturing(threading.Thread):
 
     def recall(self, key: str) -> bytes | None:
         return self._spool.recall(key)
+
+    def remember(self, key: str, value: bytes) -> None:
+        with contextlib.suppress(SpoolError):
+            self._spool.remember(key, value)
 
     def sequence(self) -> int:
         return self._spool.counters().sequence

@@ -28,6 +28,8 @@ class Capture:
 
 class Context(Protocol):
     once: bool
+    is_confirmed: bool
+    """Whether frames go in envelopes that the station confirms."""
     stop: threading.Event
     node: str
     state: Path
@@ -35,6 +37,9 @@ class Context(Protocol):
     spool_bytes: int
 
     def recall(self, key: str) -> bytes | None: ...
+
+    def remember(self, key: str, value: bytes) -> None:
+        """A note that goes with no frame. On a full disk it is not kept."""
 
     def sequence(self) -> int:
         """The number that the next frame will get."""

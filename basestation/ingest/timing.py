@@ -25,6 +25,13 @@ def agrees(clock: float, by_age: float) -> bool:
 def capture_time(
     envelope: Envelope, received: float, earlier: Earlier | None
 ) -> tuple[float, Literal["clock", "age", "guess"]]:
+    time, timing = _by_clocks(envelope, received, earlier)
+    return time, "guess" if envelope.guessed else timing
+
+
+def _by_clocks(
+    envelope: Envelope, received: float, earlier: Earlier | None
+) -> tuple[float, Literal["clock", "age", "guess"]]:
     clock = envelope.clock
     is_set = SET_SINCE <= clock <= SET_UNTIL
     if is_set and received < SET_SINCE:

@@ -16,10 +16,10 @@ from basestation.admin.importing.reader import open_card
 from export.pictures.collection import MIN_PICTURES, Collection
 from export.pictures.holding_out import first_held_day
 from node import crop
-from node.cameras.picture_time import picture_time
 from node.errors import SparsefieldError
 from node.packet import parse
-from node.pictures import list_pictures, open_picture
+from node.pictures import list_pictures, no_pictures, open_picture
+from node.pictures.dates import picture_time
 from node.protocol.card import INDEX
 from node.sensing.dense import TILE
 
@@ -56,8 +56,9 @@ def read_collection(
 
     A node's originals folder says how its pictures were cropped and sized.
     """
-    below = [found for root in roots for found in sorted(root.rglob("[!.]*/"))]
-    files = list(dict.fromkeys(list_pictures([*roots, *below])))
+    found = dict.fromkeys(list_pictures(roots, cards=True))
+    if not (files := sorted(found, key=lambda path: path.parent)):
+        raise no_pictures(roots)
     cards = [
         folder for folder in dict.fromkeys(f.parent for f in files) if (folder / INDEX).exists()
     ]

@@ -23,6 +23,10 @@ class Shot(NamedTuple):
     moment: Moment
     notes: dict[str, bytes]
     """To be remembered with its frame."""
+    fingerprint: bytes | None = None
+    """Of a folder's picture."""
+    again: bool = False
+    """Whether it has been sent before, with other regions."""
 
 
 class Device:

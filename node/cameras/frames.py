@@ -35,7 +35,7 @@ def camera_frames(settings: CameraSettings, context: Context) -> Iterator[Captur
     told_of_turns = told_of_cut = False
     with contextlib.closing(keeper):
         for shot in _shots(settings, context):
-            data, image, moment, notes = shot
+            data, image, moment, notes, fingerprint, again = shot
             del shot  # Or two pictures at full resolution would be held at once.
             image = cropped(image, settings.crop)
             sensing = context.fit(sensing_for(settings, image.size))
@@ -50,9 +50,11 @@ def camera_frames(settings: CameraSettings, context: Context) -> Iterator[Captur
             # In the dark, two files can well be the same.
             if not report.frame.dark:
                 notes = notes | watch_for_freeze(data, moment.clock, context)
-            yield Capture(packets, notes | {"encoder": state}, moment=moment)
+            yield Capture(
+                packets, notes | {"encoder": state}, moment=moment, fingerprint=fingerprint
+            )
             # The spool has had first claim on the disk.
-            if context.sequence() > sequence:
+            if context.sequence() > sequence and not again:
                 entry = Entry(context.epoch, sequence, moment, packets)
                 if problem := keeper.keep(entry, data, report.frame.dark):
                     context.failed(problem, 0)

@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> None:
     sensing = Sensing(**sensing_options(args))
     paths = list_pictures(args.paths)
     if not paths:
-        raise SparsefieldError(f"no pictures in {', '.join(map(str, args.paths))}")
+        raise no_pictures(args.paths)
     args.out.mkdir(parents=True, exist_ok=True)
     earlier = find_frames(args.out)
     encoder = None

@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
     if out.suffix.lower() not in (".jpg", ".jpeg", ".png"):
         raise SparsefieldError(f"--out {out}: end its name in .jpg or .png")
     path = settings.path if settings.source == "path" else None
-    if path and path.resolve() in (out.resolve(), out.resolve().parent):
+    if path and out.resolve().is_relative_to(path.resolve()):
         raise SparsefieldError(f"--out {out} would be taken for the camera's own picture")
     device = Device(settings, stop)
     while not stop.is_set():
@@ -59,11 +59,11 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _newest(folder: Path) -> Path:
-    from node.pictures import list_pictures
+    from node.pictures import list_pictures, no_pictures
 
     if not (pictures := list_pictures([folder])):
-        raise SparsefieldError(f"no pictures in {folder}")
-    return max(pictures, key=lambda path: (path.stat().st_mtime, path))
+        raise no_pictures([folder])
+    return pictures[-1]
 
 
 def _describe(image: "Image.Image", settings: CameraSettings, out: Path) -> None:

@@ -21,7 +21,7 @@ _EXTENSION = struct.Struct(f">{FINGERPRINT_BYTES}sI")
 _NO_FINGERPRINT = bytes(FINGERPRINT_BYTES)
 _CHECK = struct.Struct(">I")
 _LENGTH = struct.Struct(">H")
-_CONFIRM, _SYNCED, _HAS_AGE = 1, 2, 4
+_CONFIRM, _SYNCED, _HAS_AGE, _GUESSED = 1, 2, 4, 8
 
 _HEAD_BYTES = {1: _HEAD.size, 2: _HEAD.size + _EXTENSION.size}
 """By version."""
@@ -52,6 +52,8 @@ class Envelope:
     """Names a folder's photograph, whichever state folder it is sent from."""
     lineage: int = 0
     """For a change frame, `lineage_of` the frames that it refers to."""
+    guessed: bool = False
+    """Whether its time is only a guess at the picture's own date."""
 
     @property
     def receipt(self) -> Receipt:
@@ -59,6 +61,7 @@ class Envelope:
 
     def to_bytes(self) -> bytes:
         flags = _CONFIRM * self.confirm | _SYNCED * self.synced | _HAS_AGE * (self.age is not None)
+        flags |= _GUESSED * self.guessed
         numbers = (self.part, self.epoch, self.sequence, self.back)
         times = (round(self.clock * 1000), round((self.age or 0) * 1000))
         is_extended = bool(self.fingerprint or self.lineage)
@@ -98,6 +101,7 @@ class Envelope:
             part=part,
             fingerprint=None if fingerprint == _NO_FINGERPRINT else fingerprint,
             lineage=lineage,
+            guessed=bool(flags & _GUESSED),
         )
 
 

@@ -116,7 +116,7 @@ class Backlog:
 def _age(frame: Envelope) -> tuple[float, bool]:
     """Seconds since capture, and whether that is a guess. After a reboot only the clock tells."""
     if frame.age is not None:
-        return frame.age, False
-    if frame.synced and Moment.ago(0).synced:
-        return max(0, time.time() - frame.clock), False
+        return frame.age, frame.guessed
+    if frame.guessed or (frame.synced and Moment.ago(0).synced):
+        return max(0, time.time() - frame.clock), frame.guessed
     return seconds_by_clock(frame.clock), True

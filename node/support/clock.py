@@ -15,6 +15,7 @@ SET_UNTIL = 4_102_444_800.0
 """Nor has one that reads after 2100."""
 SET_SINCE = 1_735_689_600.0
 """A clock that reads before 2025 has not been set."""
+_GUESS = "?"
 _TIME_ERROR = 5  # adjtimex(2): the clock is not synchronised
 
 
@@ -23,6 +24,7 @@ class Moment:
     clock: float
     synced: bool
     boot: str
+    """Which boot `uptime` is of. A guess has a mark after it, and so is stored like any other."""
     uptime: float
 
     @classmethod
@@ -34,9 +36,18 @@ class Moment:
         """A time that does not rest on this board's clock, such as an old photograph's."""
         return cls(clock, True, "", 0.0)
 
+    def as_guess(self) -> "Moment":
+        """For a time that only stands in for a picture's own date."""
+        return dataclasses.replace(self, boot=self.boot + _GUESS)
+
+    @property
+    def guessed(self) -> bool:
+        return self.boot.endswith(_GUESS)
+
     def age(self) -> float | None:
         """Seconds since, whatever the clock has done. It cannot be known after a reboot."""
-        return max(0.0, _uptime() - self.uptime) if self.boot == _boot() else None
+        same_boot = self.boot.removesuffix(_GUESS) == _boot()
+        return max(0.0, _uptime() - self.uptime) if same_boot else None
 
 
 def _uptime() -> float:

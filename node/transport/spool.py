@@ -180,6 +180,7 @@ class Spool:
             confirm,
             back,
             fingerprint=fingerprint,
+            guessed=moment.guessed,
         )
 
     def picture(self, sequence: int) -> bytes | None:
@@ -196,6 +197,10 @@ class Spool:
         with self._guard():
             row = self._db.execute("SELECT value FROM notes WHERE key = ?", (_key(key),)).fetchone()
         return row[0] if row else None
+
+    def remember(self, key: str, value: bytes) -> None:
+        with self._guard(), self._db:
+            self._db.execute("REPLACE INTO notes VALUES (?, ?)", (_key(key), value))
 
     def count_failures(self, count: int) -> None:
         with self._guard(), self._db:

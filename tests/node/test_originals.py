@@ -11,10 +11,10 @@ from PIL import Image
 
 from basestation.admin.importing.reader import open_card
 from node.cameras.originals import Keeper
-from node.cameras.picture_time import picture_time
 from node.crop import WHOLE
 from node.errors import SparsefieldError
 from node.pictures import list_pictures
+from node.pictures.dates import picture_time
 from node.protocol.card import Entry, Setup
 from node.support.clock import Moment
 from tests.capturing import capture

@@ -49,4 +49,8 @@ def date_frames(moments: Sequence[Moment], stored: dict[int, Dated], now: float)
             return clock + wrong_by
         return start + (end - start) * (at - first) / (last - first)
 
-    return [known.get(at) or Dated(min(guess(at), now), "guess") for at in range(len(moments))]
+    times = [known.get(at) or Dated(min(guess(at), now), "guess") for at in range(len(moments))]
+    return [
+        dated._replace(timing="guess") if moment.guessed else dated
+        for dated, moment in zip(times, moments, strict=True)
+    ]

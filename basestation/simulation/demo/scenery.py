@@ -8,7 +8,7 @@ import numpy as np
 
 from basestation.simulation.bed import Bed
 from node.errors import SparsefieldError
-from node.pictures import list_pictures, load_picture
+from node.pictures import list_pictures, load_picture, no_pictures
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,9 @@ class Scenery:
 
     def show(self, pictures: Path, count: int) -> None:
         """Add the first `count` of the user's pictures that can be read."""
-        for path in list_pictures([pictures]):
+        if not (paths := list_pictures([pictures])):
+            raise no_pictures([pictures])
+        for path in paths:
             try:
                 original = load_picture(path)
             except SparsefieldError as error:

@@ -13,7 +13,7 @@ from basestation.simulation.planning.figures import write_contact_sheet, write_p
 from basestation.simulation.planning.options import Option, try_option, usual_budgets
 from node.crop import MAX_REGIONS
 from node.errors import SparsefieldError
-from node.pictures import list_pictures, load_picture, open_picture
+from node.pictures import list_pictures, load_picture, no_pictures, open_picture
 from node.protocol.airtime import LEAST_AIRTIME, REGIONS, check_rate
 from node.protocol.radio_tags import MIN_UPLINK_BYTES
 from node.radio.fitting import fit_sensing
@@ -100,6 +100,8 @@ def _read(
 ) -> tuple[list[np.ndarray], int]:
     """With no `size`, the first picture gives the shape."""
     chosen, pictures = list_pictures(paths)[:most], []
+    if not chosen:
+        raise no_pictures(paths)
     for path in chosen:
         try:
             size = size or in_own_shape(open_picture(path).size, Sensing.size)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
-from node.cameras.picture_time import picture_time
 from node.crop import canopy_margin, measure
 from node.pictures import fit_picture, list_pictures, open_picture
+from node.pictures.dates import picture_time
 from tests.scenes import time_lapse, unrelated
 from tests.seasons import replay
 

@@ -59,19 +59,19 @@ def test_a_watched_folder_that_gets_nothing_is_reported(state, tmp_path, monkeyp
     assert "no new picture" in done.last_failure and done.error is None
 
 
-def test_old_photographs_go_in_name_order_and_keep_their_dates(state, tmp_path):
+def test_old_photographs_go_in_capture_order_and_keep_their_dates(state, tmp_path):
     names = ["a_2017-05-12_06.30.00", "b_2017-05-11_23.00.00", "c_2017-05-10_12.00.00", "d"]
     folder = write_pictures(tmp_path / "in", 4)
     for path, name in zip(sorted(folder.iterdir()), names, strict=True):
         path.rename(path.with_stem(name))
     frames = capture(state, "--camera", folder, camera='timezone = "Asia/Tokyo"').frames
     levels = [parse(frame.packets[0]).crop.frame.brightness for frame in frames]
-    assert len(levels) == 4 and levels == sorted(levels)
+    assert len(levels) == 4 and levels == [sorted(levels)[at] for at in (2, 1, 0, 3)]
     times = [capture_time(frame, time.time(), None)[0] for frame in frames]
-    assert times == pytest.approx([1494538200, 1494511200, 1494385200, time.time()], abs=60)
+    assert times == pytest.approx([1494385200, 1494511200, 1494538200, time.time()], abs=60)
     by_day = 'timezone = "Asia/Tokyo"\nhours = "6-20"'
     frames = capture(tmp_path / "other", "--camera", folder, camera=by_day).frames
-    assert [frame.clock for frame in frames[:2]] == [1494538200, 1494385200]
+    assert [frame.clock for frame in frames[:2]] == [1494385200, 1494538200]
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,17 @@
-"""Finding users' picture files and reading them as upright 8-bit RGB."""
+"""Reading picture files as upright 8-bit RGB."""
 
 import io
 import os
 import warnings
-from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from node.errors import SparsefieldError
+from node.pictures.videos import how_to_extract, is_video
+from node.pictures.wholeness import is_whole
 
 MAX_SOURCE_PIXELS = 80_000_000
 MAX_FILE_BYTES = 500_000_000
@@ -18,23 +20,7 @@ MAX_FILE_BYTES = 500_000_000
 _OVERSAMPLING = 8
 
 FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF"]
-_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff"}
-_SUFFIXES |= {".bmp", ".gif", ".ppm", ".pgm", ".pnm", ".avif"}
-
-
-def is_named_as_picture(path: Path) -> bool:
-    return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
-
-
-def list_pictures(paths: Iterable[Path]) -> list[Path]:
-    """The pictures among `paths`, each folder giving its own in name order."""
-    found: list[Path] = []
-    for path in paths:
-        if not path.exists():
-            raise SparsefieldError(f"{path}: no such file or folder")
-        entries = sorted(path.iterdir()) if path.is_dir() else [path]
-        found += [entry for entry in entries if is_named_as_picture(entry) and not entry.is_dir()]
-    return found
+_SENSOR_LEVELS = 64  # The grey levels that 14 bits reach, if 16 are white.
 
 
 def load_picture(path: Path, size: tuple[int, int] = (64, 64)) -> np.ndarray:
@@ -57,6 +43,8 @@ def open_picture(source: Path, at_least: int | None = None) -> Image.Image:
 
 
 def read_file(path: Path) -> bytes:
+    if is_video(path):
+        raise SparsefieldError(f"{path} {how_to_extract(path)}")
     try:
         with path.open("rb") as file:
             if os.fstat(file.fileno()).st_size <= MAX_FILE_BYTES:
@@ -79,9 +67,12 @@ def decode_picture(data: bytes, source: object, at_least: int | None = None) -> 
                 raise Image.DecompressionBombError
             if at_least:
                 file.draft(None, (at_least, at_least))
+            bits = _declared_bits(file, data)
             file.load()
+            if not is_whole(file, data):
+                raise ValueError("it was only partly written")
             ImageOps.exif_transpose(file, in_place=True)
-            return _as_rgb(file)
+            return _as_rgb(file, bits)
     except Image.DecompressionBombError:
         cause = f"it is larger than the limit of {MAX_SOURCE_PIXELS // 10**6} million pixels"
     except UnidentifiedImageError:
@@ -91,10 +82,20 @@ def decode_picture(data: bytes, source: object, at_least: int | None = None) -> 
     raise SparsefieldError(f"{source}: cannot read the picture: {cause}")
 
 
-def _as_rgb(image: Image.Image) -> Image.Image:
+def _declared_bits(file: Any, data: bytes) -> int:
+    """Of a sample, where Pillow does not itself scale by the white that the file declares."""
+    if file.format == "TIFF":
+        return max(file.tag_v2.get(ExifTags.Base.BitsPerSample, (1,)))
+    if file.format == "PPM":
+        how = file.tile[0].args
+        return 16 if how == "I;16B" or how[-1] == 65535 else 8
+    return data[24] if file.format == "PNG" else 8
+
+
+def _as_rgb(image: Image.Image, bits: int) -> Image.Image:
     if image.mode.startswith(("I", "F")):
         # Pillow's own conversion clips these modes instead of scaling them.
-        white = 1 if image.mode == "F" else 65535
+        white = 1 if image.mode == "F" else 4095 if bits == 12 else 65535
         grey = np.asarray(image, np.float32) / white
         if not (grey.min() >= 0 and grey.max() <= 1):
             raise ValueError(f"its values do not lie between 0 and {white}")
@@ -102,4 +103,11 @@ def _as_rgb(image: Image.Image) -> Image.Image:
     if image.has_transparency_data:
         backdrop = Image.new("RGBA", image.size, "black")
         image = Image.alpha_composite(backdrop, image.convert("RGBA"))
-    return image if image.mode == "RGB" else image.convert("RGB")
+    image = image if image.mode == "RGB" else image.convert("RGB")
+    if bits == 16 and np.max(image.getextrema()) <= _SENSOR_LEVELS:
+        raise ValueError(
+            "it is a 16-bit file whose values all fit in 14 bits, so it is either nearly black or"
+            " holds a sensor's 10, 12 or 14 bits. Scale those so that 65,535 is white; for 12 bits:"
+            " mogrify -evaluate multiply 16 FILES"
+        )
+    return image
