@@ -23,7 +23,7 @@ def add_parser(commands: Commands) -> None:
 def run(args: argparse.Namespace) -> None:
     from node.encoder import Encoder
     from node.packets.files import find_frames, packet_name
-    from node.pictures import list_pictures, load_picture, open_picture
+    from node.pictures import list_pictures, load_picture, no_pictures, open_picture
 
     sensing = Sensing(**sensing_options(args))
     paths = list_pictures(args.paths)
