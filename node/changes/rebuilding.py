@@ -35,6 +35,8 @@ class Decoded:
     covers 4×4 pixels, one of the next 8×8, and so on. Bands go by plane, then by direction."""
     step: float
     """In grey levels. A measurement of class k is about step · 2^(k − 1.5) in size."""
+    rough: np.ndarray
+    """uint8 [height, width, 3]: the picture as it was measured, before it was polished."""
 
 
 class Choices:
@@ -157,7 +159,8 @@ def correct(
             wavelet.Level(low, detail.reshape(3, 3, *low.shape[1:])), finer.shape[1:]
         )
 
-    rough = planes.from_colours(planes.to_colours(low))
+    measured = planes.to_colours(low)
+    rough = planes.from_colours(measured)
     seen = polish.inputs(rough, prediction.planes, prediction.mean_brightness, maps, setting)
     correction = polish.correction(seen, rough.shape[1:], setting)
     brightness, colour = (
@@ -173,7 +176,9 @@ def correct(
         )
     )
     reference = Reference.following(picture, mean, prediction.depth)
-    return Decoded(reference, guess, maps[:-1], setting.step / planes.UNIT)
+    return Decoded(
+        reference, guess, maps[:-1], setting.step / planes.UNIT, measured.transpose(1, 2, 0)
+    )
 
 
 def _code_top(coder: Coder, guess: np.ndarray, step: int, choices: Choices) -> np.ndarray:
