@@ -1,6 +1,8 @@
 """A station's settings. docs/configuration.md lists them."""
 
 import dataclasses
+import functools
+import operator
 import os
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,7 @@ from basestation.store.labels import LABEL_TABLES, SiteLabels, read_labels
 from basestation.store.nodes import TWIN_MARK
 from node.errors import SparsefieldError
 from node.mqtt.link import BrokerSettings, is_loopback
+from node.protocol.answers import Takes
 from node.protocol.topics import check_name
 from node.support.toml_settings import (
     as_table,
@@ -95,6 +98,10 @@ class Config:
         """A twin has those of the id that it sends under."""
         key = node.partition(TWIN_MARK)[0], kind.name
         return self.by_kind.get(key, self.by_kind[None, kind.name])
+
+    def takes_from(self, node: str) -> Takes:
+        takes = (kind.takes(self.settings_for(node, kind)) for kind in KINDS.values())
+        return functools.reduce(operator.or_, takes)
 
     @property
     def data(self) -> Path:

@@ -54,4 +54,4 @@ def _connect(path: Path, to_read: bool) -> sqlite3.Connection:
 
 def _likeness(kind: int, packets: bytes) -> str | None:
     """For the migration that finds repeats."""
-    return KINDS[kind].likeness(split_packets(packets)[0])
+    return KINDS[kind].likeness(split_packets(packets))

@@ -30,6 +30,7 @@ class Capturing(threading.Thread):
         stop: threading.Event,
         added: threading.Event,
         fit: Callable[[Sensing], Sensing] = lambda sensing: sensing,
+        may_send_changes: Callable[[], bool] = lambda: False,
     ) -> None:
         super().__init__(daemon=True)
         self.once, self.stop = once, stop
@@ -37,7 +38,7 @@ class Capturing(threading.Thread):
         self.is_confirmed = config.node.confirm and config.node.radio is None
         self.spool_bytes = int(config.node.spool_mb * 1e6)
         self.finished = False
-        self._fit = fit
+        self._fit, self._may_send_changes = fit, may_send_changes
         self.error: Exception | None = None
         self._last_failure: tuple[str | None, float] = None, 0.0
         self._config, self._spool, self._added = config, spool, added
@@ -72,6 +73,9 @@ class Capturing(threading.Thread):
 
     def fit(self, sensing: Sensing) -> Sensing:
         return self._fit(sensing)
+
+    def may_send_changes(self) -> bool:
+        return self._may_send_changes()
 
     def failed(self, reason: str, count: int = 1) -> None:
         self._last_failure = reason, time.monotonic()

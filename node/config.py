@@ -22,6 +22,7 @@ from node.support.toml_settings import (
     check_range,
     load_settings,
     merge,
+    read_toml,
 )
 from node.transport.spool import MIN_BYTES
 
@@ -61,6 +62,12 @@ class NodeConfig:
 def load_config(args: argparse.Namespace) -> NodeConfig:
     """The command line overrides the file."""
     return load_settings(args.config, _holds_secret, functools.partial(_build, args=args))
+
+
+def has_way_back(args: argparse.Namespace) -> bool:
+    """Whether the file leaves the node a link on which its station confirms frames."""
+    table = read_toml(args.config) if args.config else {}
+    return "radio" not in table and table.get("confirm") is not False
 
 
 def load_camera(args: argparse.Namespace) -> CameraSettings:

@@ -81,6 +81,12 @@ def pixel_box(box: Box, size: tuple[int, int]) -> tuple[int, int, int, int]:
     return left, top, right, bottom
 
 
+def centre_box(aspect: float, wanted: float) -> Box:
+    """The largest middle part of a picture that has the `wanted` width over height."""
+    across, down = min(1, wanted / aspect), min(1, aspect / wanted)
+    return (1 - across) / 2, (1 - down) / 2, across, down
+
+
 def check_box(name: str, box: Box) -> None:
     left, top, width, height = box
     spans = ((left, left + width), (top, top + height))

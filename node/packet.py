@@ -5,10 +5,19 @@ from collections.abc import Hashable, Iterable, Sequence
 
 from node.errors import PacketError
 from node.packets.limits import MAX_FRAME_PACKETS, MAX_PACKET_BYTES
+from node.packets.trailer import CropReport
 from node.ways import way_of
 from node.ways.base import FrameFacts, Packet
 
-__all__ = ["MAX_FRAME_PACKETS", "MAX_PACKET_BYTES", "Packet", "describe", "one_frame", "parse"]
+__all__ = [
+    "MAX_FRAME_PACKETS",
+    "MAX_PACKET_BYTES",
+    "Packet",
+    "crop_report",
+    "describe",
+    "one_frame",
+    "parse",
+]
 
 
 def parse(data: bytes) -> Packet:
@@ -21,6 +30,14 @@ def parse(data: bytes) -> Packet:
 def describe(packets: Sequence[bytes]) -> FrameFacts:
     """A frame's size and crop readings. Raises `PacketError`, as for a change frame cut short."""
     return parse(packets[0]).way.describe(packets)
+
+
+def crop_report(packets: Sequence[bytes]) -> CropReport | None:
+    """A frame's crop readings, if it has any that can be read."""
+    try:
+        return describe(packets).crop
+    except PacketError:
+        return None
 
 
 def one_frame(packets: Iterable[Packet]) -> list[Packet]:

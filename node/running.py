@@ -30,6 +30,9 @@ class Sender(Protocol):
 
     def fit(self, sensing: Sensing) -> Sensing: ...
 
+    def may_send_changes(self) -> bool:
+        """Whether a frame that is taken now may go as a change frame."""
+
     def step(self, finished: bool) -> bool:
         """Returns whether capture has `finished` and all that can be sent has been."""
 
@@ -60,7 +63,9 @@ def run_node(
         contextlib.closing(Spool(settings.state, int(settings.spool_mb * 1e6))) as spool,
         contextlib.closing(_sender(config, spool, heartbeat, stop, once, wait)) as sender,
     ):
-        capturing = Capturing(config, spool, once, stop, sender.wake, sender.fit)
+        capturing = Capturing(
+            config, spool, once, stop, sender.wake, sender.fit, sender.may_send_changes
+        )
         capturing.start()
         tell_systemd("READY=1")
         _pump(spool, sender, capturing, math.inf if wait is None else wait)
@@ -94,9 +99,8 @@ def _sender(
 ) -> Sender:
     node = config.node
     if node.radio is None:
-        return MqttSender(
-            spool, node.id, node.broker, node.confirm, heartbeat, node.heartbeat_seconds
-        )
+        timing = node.heartbeat_seconds, math.inf if wait is None else wait / 2
+        return MqttSender(spool, node.id, node.broker, node.confirm, heartbeat, *timing)
 
     from node.radio.command import CommandRadio
     from node.radio.rak3172 import Rak3172

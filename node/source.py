@@ -47,6 +47,9 @@ class Context(Protocol):
     def fit(self, sensing: Sensing) -> Sensing:
         """`sensing`, cut down to what the link can carry now. Ask before each frame."""
 
+    def may_send_changes(self) -> bool:
+        """Whether the link, and the station as far as is known, take change frames."""
+
     def failed(self, reason: str, count: int = 1) -> None:
         """Report captures that were lost."""
 

@@ -22,6 +22,7 @@ _VIEWS_SECONDS = 8 * DAY  # so that a camera that is put back has not moved agai
 _CLEARING_FRAMES = 3
 
 _STEADY_LIKENESS = 0.5
+_SAME_SHAPE = 0.03
 _DIM = 0.55  # of the usual brightness
 _OTHER_VIEW_LIKENESS = 0.25
 _SHIFTED_LIKENESS, _SHIFT_GAIN = 0.35, 0.1
@@ -113,8 +114,14 @@ class CameraJudge:
         if kind == "blocked":
             return bool(frame["flags"] & (Flag.DARK | Flag.BLOCKED))
         view = self._view(frame["frame_id"])
+        if not (
+            views := [
+                each for each in usual.views if abs(each.aspect / view.aspect - 1) < _SAME_SHAPE
+            ]
+        ):
+            return False
         # Not the very nearest views: a move may have come just before the latest frames.
-        nearest = sorted(usual.views, key=view.likeness, reverse=True)[len(usual.views) // 10 :][:3]
+        nearest = sorted(views, key=view.likeness, reverse=True)[len(views) // 10 :][:3]
         return view.likeness(nearest[0]) < _OTHER_VIEW_LIKENESS / share or all(
             view.shifted_likeness(other)
             > max(share * _SHIFTED_LIKENESS, view.likeness(other) + share * _SHIFT_GAIN)

@@ -10,10 +10,11 @@ from basestation.alerts.camera import CameraJudge
 from basestation.kinds.pictures.crop.readings import read_curve
 from basestation.kinds.pictures.crop.regions import whole_ids
 from basestation.kinds.pictures.crop.views import View
-from basestation.kinds.pictures.table import from_png, png_of
+from basestation.kinds.pictures.table import file_of
 from basestation.store import judging
 from basestation.store.database import transaction
 from basestation.store.frames import horizon, time_going_back
+from basestation.support.picture_files import pixels_of
 from node.support.clock import DAY
 
 _HISTORY_SECONDS = 14 * DAY
@@ -30,9 +31,9 @@ def judges(db: Connection, node_id: int) -> Iterator[tuple[float, CameraJudge]]:
 
     @functools.cache
     def view(frame_id: int) -> View:
-        png = png_of(db, node_id, int(frame_id))
+        file = file_of(db, node_id, int(frame_id))
         # Retention may just have taken it. A blank is never used as a measure.
-        return View.of(from_png(png) if png else np.zeros((1, 1, 3), np.uint8))
+        return View.of(pixels_of(file) if file else np.zeros((1, 1, 3), np.uint8))
 
     until = horizon(db, node_id)
     if not (frames := judging.next_frames(db, node_id, until, _AT_ONCE)):

@@ -6,7 +6,8 @@ from pathlib import Path
 from node.support.command_line import Commands
 
 TRIALS = ("faults", "scale", "malformed")
-_MUST_BE_ZERO = ("lost", "stored_twice", "unsolved", "crashes")
+_OF_CHANGES = ("change_frames", "wrong")
+_MUST_BE_ZERO = ("lost", "stored_twice", "unsolved", "wrong", "crashes")
 
 
 def add_parser(commands: Commands) -> None:
@@ -52,6 +53,7 @@ def run(args: argparse.Namespace) -> int:
                 figures = trials[trial](Path(name), broker)
             failed = any(figures.get(name) for name in _MUST_BE_ZERO)
             status |= failed
+            figures = dict(sorted(figures.items(), key=lambda each: each[0] in _OF_CHANGES))
             text = ", ".join(f"{k.replace('_', ' ')} {round(v, 2):g}" for k, v in figures.items())
             print(f"{'FAILED' if failed else 'passed'}: {trial} on {broker}: {text}", flush=True)
     return status

@@ -27,6 +27,8 @@ class Arrival:
     """Called, for several arrivals at once, when they are on disk."""
     token: Any = None
     """For the link's own use."""
+    refuse: Callable[["Arrival"], None] = lambda _: None
+    """Called in place of `settle`, for a frame that refers to something that the store lacks."""
     wait_seconds: float | None = None
     """Seconds to wait for the frame's other packets, if not the station's usual time."""
     airtime: float | None = None

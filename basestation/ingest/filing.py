@@ -1,5 +1,6 @@
 """Filing a checked frame under its stream and sequence number."""
 
+import dataclasses
 import logging
 from sqlite3 import Connection
 from typing import Literal, NamedTuple
@@ -16,15 +17,17 @@ from node.protocol.envelope import Envelope
 
 log = logging.getLogger(__name__)
 
+_CLOCK_STEP = 0.001  # of an envelope, in seconds
+
 Places = dict[bytes, Place]
 """An envelope's good packets."""
 
 
 class Filing(NamedTuple):
-    outcome: Literal["stored", "merged", "duplicate"]
+    outcome: Literal["stored", "merged", "duplicate", "lacking"]
     node_id: int
     """The sender's own, or its twin's."""
-    stream_id: int
+    stream_id: int | None
     added: list[bytes]
 
 
@@ -39,16 +42,31 @@ def file_frame(
     for held in numbered_alike:
         if held is None or held.kind != envelope.kind:
             continue
-        if not (added := [packet for packet in places if packet not in held.packets]):
+        added = [packet for packet in places if packet not in held.packets]
+        if not added or is_measured_again(held, envelope.clock, list(places)):
             _stop_awaiting(db, held.stream_id, envelope)
             return Filing("duplicate", held.node_id, held.stream_id, [])
         if _are_one_frame(held, places):
             writing.add_packets(db, held, added, due)
             return Filing("merged", held.node_id, held.stream_id, added)
     stream_id = _stream_for(db, known, numbered_alike, envelope.sequence)
+    # A frame that will not be sent again is kept even so, as what it needs may yet come.
+    good = dataclasses.replace(envelope, packets=list(places))
+    if (
+        envelope.confirm
+        and not arrival.carried
+        and KINDS[envelope.kind].cannot_solve(db, stream_id, good)
+    ):
+        return Filing("lacking", node_id, None, [])
     stream_id = stream_id or streams.add_stream(db, node_id, envelope.epoch)
     _add(db, stream_id, envelope, places, arrival, due)
     return Filing("stored", streams.owner_of(db, stream_id), stream_id, list(places))
+
+
+def is_measured_again(held: Filed, clock: float, packets: list[bytes]) -> bool:
+    """Whether `packets`, which have its number, are of the same capture as `held`."""
+    is_same_moment = abs(held.clock - clock) < _CLOCK_STEP
+    return is_same_moment and KINDS[held.kind].measured_again(held.packets, packets)
 
 
 def _stream_for(
@@ -70,7 +88,7 @@ def _add(
     before = streams.frame_before(db, stream_id, envelope.sequence)
     earlier = Earlier(before["captured"], before["clock"]) if before else None
     captured, timing = arrival.carried or capture_time(envelope, arrival.received, earlier)
-    if first := _first_sending(db, node_id, envelope, next(iter(places))):
+    if first := _first_sending(db, node_id, envelope, list(places)):
         repeats.learn_fingerprint(db, first.id, envelope.fingerprint)
         if first.timing == "guess" != timing:
             redate(db, first.id, captured, timing)
@@ -99,13 +117,15 @@ def _add(
             _keep_apart(db, node_id, max(stream_id, last_stream))
 
 
-def _first_sending(db: Connection, node_id: int, envelope: Envelope, packet: bytes) -> Filed | None:
+def _first_sending(
+    db: Connection, node_id: int, envelope: Envelope, packets: list[bytes]
+) -> Filed | None:
     """The stored frame of the same capture, by its fingerprint or else by its time and likeness."""
     if found := repeats.with_fingerprint(db, node_id, envelope.fingerprint):
         return found
     likeness = KINDS[envelope.kind].likeness
     for held in repeats.taken_at(db, node_id, envelope.clock, envelope.fingerprint):
-        if held.kind == envelope.kind and likeness(held.packets[0]) == likeness(packet) is not None:
+        if held.kind == envelope.kind and likeness(held.packets) == likeness(packets) is not None:
             return held
     return None
 

@@ -96,6 +96,8 @@ class Inbox(threading.Thread):
             self._vitals.count(outcome, count)
         for settle in {arrival.settle for arrival in done}:
             settle([arrival for arrival in done if arrival.settle == settle])
+        for arrival in tally.lacking:
+            arrival.refuse(arrival)
         self._on_stored(tally.to_solve)
         if self._vitals.clear("disk"):
             for callback in self.on_recovery:

@@ -2,7 +2,7 @@
 
 import collections
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from paho.mqtt.client import MQTTMessage
 
@@ -11,18 +11,26 @@ from basestation.ingest.inbox import Inbox
 from node.errors import PacketError
 from node.mqtt.link import BrokerSettings, Link
 from node.protocol import topics
-from node.protocol.answers import Confirmation
+from node.protocol.answers import PROTOCOL, Answer, Confirmation, Greeting, Lacking, Takes
 from node.protocol.envelope import Envelope
 from node.protocol.heartbeat import Heartbeat
 
 
 class MqttIntake:
     def __init__(
-        self, broker: BrokerSettings, station_id: str, inbox: Inbox, durable: bool
+        self,
+        broker: BrokerSettings,
+        station_id: str,
+        inbox: Inbox,
+        durable: bool,
+        takes: Callable[[str], Takes],
     ) -> None:
-        """With `durable`, the broker keeps QoS 1 messages until they are on the station's disk."""
+        """With `durable`, the broker keeps QoS 1 messages until they are on the station's disk.
+
+        `takes` gives what the node of that name may send.
+        """
         self._prefix = broker.topic
-        self._inbox = inbox
+        self._inbox, self._takes = inbox, takes
         wanted = [
             (topics.of_node(self._prefix, "+", topics.FRAME), int(durable)),
             (topics.of_node(self._prefix, "+", topics.HEARTBEAT), 0),
@@ -41,8 +49,13 @@ class MqttIntake:
             self.link.acknowledgements.give(message)
             return
         content = _read(node, leaf, bytes(message.payload))
+        # At once and not from the inbox, so that a node never takes a busy station for an old one.
+        if isinstance(content, Heartbeat) and (content.protocol or 0) >= PROTOCOL:
+            self._answer(node, Greeting(Takes.EXTENDED_ENVELOPES | self._takes(node)))
         name = node if topics.is_name(node) else ascii(node[:64])
-        arrival = Arrival(name, content, time.time(), len(message.payload), self._settle, message)
+        arrival = Arrival(
+            name, content, time.time(), len(message.payload), self._settle, message, self._refuse
+        )
         offer(self._inbox, self.link, arrival)
 
     def _settle(self, arrivals: Sequence[Arrival]) -> None:
@@ -52,8 +65,16 @@ class MqttIntake:
             if isinstance(arrival.content, Envelope) and arrival.content.confirm:
                 receipts[arrival.node].append(arrival.content.receipt)
         for node in receipts:
-            topic = topics.of_node(self._prefix, node, topics.CONFIRM)
-            self.link.client.publish(topic, Confirmation(receipts[node]).to_bytes())
+            self._answer(node, Confirmation(receipts[node]))
+
+    def _refuse(self, arrival: Arrival) -> None:
+        assert isinstance(arrival.content, Envelope)
+        self.link.acknowledgements.give(arrival.token)
+        self._answer(arrival.node, Lacking([arrival.content.receipt]))
+
+    def _answer(self, node: str, answer: Answer) -> None:
+        topic = topics.of_node(self._prefix, node, topics.CONFIRM)
+        self.link.client.publish(topic, answer.to_bytes())
 
 
 def offer(inbox: Inbox, link: Link, arrival: Arrival) -> None:

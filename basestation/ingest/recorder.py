@@ -30,6 +30,8 @@ class Tally:
     outcomes: collections.Counter[str] = dataclasses.field(default_factory=collections.Counter)
     to_solve: set[tuple[int, int]] = dataclasses.field(default_factory=set)
     """Node and kind."""
+    lacking: set[Arrival] = dataclasses.field(default_factory=set)
+    """Frames that were not stored, as the store lacks what they refer to."""
 
 
 class Recorder:
@@ -65,6 +67,12 @@ class Recorder:
             self._compare_clocks(arrival, content)
             if filing.node_id != node_id:
                 nodes.mark_heard(self._db, filing.node_id, arrival.received, self._era())
+        if filing.outcome == "lacking":
+            tally.lacking.add(arrival)
+            self._sparing.warn(
+                "lacking", f"{arrival.node} is asked to start its change frames afresh"
+            )
+            return False
         if filing.added:
             tally.to_solve.add((filing.node_id, content.kind))
             self._count_traffic(filing.node_id, arrival, content, places, filing)
@@ -108,7 +116,7 @@ class Recorder:
         # What the node is to send again is only late, not lost.
         if arrival.lost is not None or not arrival.is_one_way:
             expected = len(filing.added) + (arrival.lost or 0)
-        elif filing.outcome == "stored":
+        elif filing.outcome == "stored" and filing.stream_id:
             frames = streams.advance_to(self._db, filing.stream_id, envelope.sequence)
             expected = next(iter(places.values())).count * min(frames, _LONGEST_GAP)
         else:

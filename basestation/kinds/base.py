@@ -7,6 +7,8 @@ from sqlite3 import Connection
 from typing import Any, Protocol
 
 from basestation.store.frames import Frame
+from node.protocol.answers import Takes
+from node.protocol.envelope import Envelope
 
 __all__ = ["Frame", "FrameSolver", "Job", "Kind", "Place", "Solved"]
 
@@ -68,8 +70,16 @@ class Kind:
     """Brings a frame's results in line with its new capture time."""
     forget: Callable[[Connection, int], None]
     """Deletes a frame's results."""
-    likeness: Callable[[bytes], str | None] = lambda _: None
-    """From any of its packets, what is the same in each sending of a capture, if that is known."""
+    likeness: Callable[[list[bytes]], str | None] = lambda _: None
+    """From its packets, what is the same in each sending of a capture, if that is known."""
+    measured_again: Callable[[list[bytes], list[bytes]], bool] = lambda _held, _new: False
+    """Whether two frames' packets can be of one capture, sent in two ways."""
+    cannot_solve: Callable[[Connection, int | None, Envelope], bool] = lambda *_: False
+    """Given its stream, if it has one: whether a frame depends on something that is not stored."""
+    after_deletion: Callable[[Connection], None] = lambda _: None
+    """Drops what only deleted frames needed."""
+    takes: Callable[[Any], Takes] = lambda _: Takes(0)
+    """What a node with these settings is told that it may send."""
     judged: bool = False
     """Whether the alerts look at each frame."""
     batch: int = 16

@@ -1,12 +1,10 @@
 """One frame's packets in, its picture out."""
 
 import dataclasses
-import io
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, PngImagePlugin
 
 from basestation.pictures.changes import ChangeDecoder
 from basestation.pictures.dense import DenseDecoder
@@ -17,31 +15,24 @@ from basestation.pictures.model import SHIPPED, Model
 from basestation.pictures.quality import to_bytes
 from basestation.pictures.scene import Scene
 from basestation.pictures.shaped import ShapedDecoder
+from basestation.support.picture_files import write_png
 from node.changes import Reference
 from node.errors import PacketError, SparsefieldError
 from node.packet import parse
 from node.packets.trailer import CropReport
+from node.ways.changes import Changes
 from node.ways.dense import Dense
 from node.ways.shaped import Shaped
 
 METHODS = ("auto", "engecs")
 
-_CHANGE_TYPES = (0b0110, 0b0111)
 
 FRAME_DECODERS: dict[int, Callable[[Model, Engine], FrameDecoder]] = {
     **dict.fromkeys(Dense.packet_types, DenseDecoder),
     **dict.fromkeys(Shaped.packet_types, ShapedDecoder),
-    **dict.fromkeys(_CHANGE_TYPES, ChangeDecoder),
+    **dict.fromkeys(Changes.packet_types, ChangeDecoder),
 }
 """Each way of sensing, by its packet type: a packet's first four bits."""
-
-
-def description(error: float, method: str, model: str) -> str:
-    """What a picture's file says of itself."""
-    return (
-        f"A reconstruction, not a photograph. Expected error {error:.1f} grey levels RMS."
-        f" sparsefield {method}, model {model}."
-    )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,12 +59,18 @@ class Reconstruction:
     reference: Reference | None = None
     """What later frames need of a change frame. Its picture is the node's, before the refiner."""
 
+    @property
+    def description(self) -> str:
+        """What its file says of itself."""
+        error = "Measured error" if self.reference else "Expected error"
+        return (
+            f"A reconstruction, not a photograph. {error} {self.error:.1f} grey levels RMS."
+            f" sparsefield {self.method}, model {self.model}."
+        )
+
     def png(self) -> bytes:
-        """A file that says what it is, wherever it is copied to."""
-        file, text = io.BytesIO(), PngImagePlugin.PngInfo()
-        text.add_text("Description", description(self.error, self.method, self.model))
-        Image.fromarray(self.picture).save(file, "PNG", compress_level=3, pnginfo=text)
-        return file.getvalue()
+        """A PNG file, with its `description`."""
+        return write_png(self.picture, self.description)
 
 
 class Decoder:

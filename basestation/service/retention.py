@@ -6,6 +6,8 @@ import time
 from sqlite3 import Connection
 
 from basestation.config import Retention
+from basestation.kinds import KINDS
+from basestation.store.database import transaction
 from basestation.store.nodes import node_name
 from basestation.store.retention import trim
 from basestation.support.times import utc
@@ -22,6 +24,9 @@ def apply_retention(db: Connection, keep: Retention) -> int:
     limits = keep.days and keep.days * DAY, keep.megabytes and keep.megabytes * 1e6
     try:
         while time.monotonic() < deadline and (deleted := trim(db, *limits)):
+            with transaction(db):
+                for kind in KINDS.values():
+                    kind.after_deletion(db)
             for frame in deleted:
                 if not frame["repeats"]:
                     times[frame["node_id"]].append(frame["captured"])

@@ -63,7 +63,7 @@ class Station:
             broker = dataclasses.replace(broker, url=self._embedded.url, ca=None, ca_file=None)
         inbox = Inbox(store, settings.limits, vitals, self._pool.rota.add)
         station_id = nodes.station_id(self._db)
-        own = MqttIntake(broker, station_id, inbox, durable=not self._embedded).link
+        own = MqttIntake(broker, station_id, inbox, not self._embedded, config.takes_from).link
         self._links = [own]
         self._links += [
             LoRaWanIntake(each, station_id, inbox, vitals).link for each in settings.lorawan

@@ -13,7 +13,7 @@ IN_CAPTURE_ORDER = "captured {0}, stream_id {0}, sequence {0}"
 
 _SKEW_SECONDS = 5.0
 _FRAMES = """
-    SELECT f.id, epoch, sequence, captured, p.packets, repeats
+    SELECT f.id, epoch, sequence, captured, p.packets, repeats, stream_id
     FROM frames f JOIN streams s ON s.id = stream_id JOIN payloads p ON frame_id = f.id"""
 
 
@@ -25,6 +25,7 @@ class Frame:
     captured: float
     packets: list[bytes]
     repeats: int | None = None
+    stream_id: int = 0
 
     @property
     def picture(self) -> int:
@@ -101,5 +102,4 @@ def arrival_times(db: Connection, node_id: int, count: int) -> list[float]:
 
 
 def _frame(row: Row) -> Frame:
-    packets = split_packets(row["packets"])
-    return Frame(row["id"], row["epoch"], row["sequence"], row["captured"], packets, row["repeats"])
+    return Frame(**{**row, "packets": split_packets(row["packets"])})

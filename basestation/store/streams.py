@@ -7,7 +7,7 @@ from node.protocol.envelope import split_packets
 from node.protocol.radio_tags import EPOCHS
 
 FILED = """
-    SELECT id, node_id, stream_id, kind, captured, timing, repeats, p.packets
+    SELECT id, node_id, stream_id, kind, captured, timing, clock, repeats, p.packets
     FROM frames JOIN payloads p ON frame_id = id"""
 
 _COPIES_OF_A_STATE = 4
@@ -23,6 +23,7 @@ class Filed(NamedTuple):
     kind: int
     captured: float
     timing: str
+    clock: float
     repeats: int | None
     packets: list[bytes]
 
@@ -57,13 +58,10 @@ def filed_under(db: Connection, stream_id: int, sequence: int) -> Filed | None:
     return filed(db.execute(query, (stream_id, sequence)).fetchone())
 
 
-def find_copy(
-    db: Connection, node_id: int, epoch: int, sequence: int, packets: list[bytes]
-) -> Filed | None:
-    """The stored frame that has any of `packets`. A radio gives only an epoch's low bits."""
+def numbered_alike(db: Connection, node_id: int, epoch: int, sequence: int) -> list[Filed]:
+    """The stored frames of that number. A radio gives only an epoch's low bits."""
     streams = streams_of(db, node_id, epoch) + streams_of(db, node_id, epoch % EPOCHS)
-    held = (filed_under(db, stream_id, sequence) for stream_id in streams)
-    return next((each for each in held if each and set(each.packets) & set(packets)), None)
+    return [*filter(None, (filed_under(db, stream_id, sequence) for stream_id in streams))]
 
 
 def nodes_with_epoch(db: Connection, epoch: int) -> list[int]:

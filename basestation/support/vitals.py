@@ -10,7 +10,16 @@ from prometheus_client import CollectorRegistry, Counter, ProcessCollector
 log = logging.getLogger(__name__)
 
 _STALL_SECONDS = 90
-_OUTCOMES = ("stored", "merged", "duplicate", "rejected", "put_off", "heartbeat", "passed_over")
+_OUTCOMES = (
+    "stored",
+    "merged",
+    "duplicate",
+    "rejected",
+    "put_off",
+    "heartbeat",
+    "passed_over",
+    "lacking",
+)
 
 
 class Vitals:

@@ -8,6 +8,7 @@ from fastapi import APIRouter, HTTPException, Query, Response
 from basestation.kinds.pictures.crop import curves, regions, tables
 from basestation.kinds.pictures.crop.curves import Day
 from basestation.kinds.pictures.crop.measurements import MEASUREMENTS, with_fields
+from basestation.kinds.pictures.table import latest_shape
 from basestation.store.nodes import nodes_and_kinds
 from basestation.support.sampling import evenly
 from basestation.web.dependencies import Count, NodeId, Settings, Span, Store
@@ -61,8 +62,12 @@ def every_day(db: Store, config: Settings, node: Nodes = None) -> Response:
 @router.get("/nodes/{node}/regions")
 def list_regions(node_id: NodeId, db: Store) -> list[ListedRegion]:
     """`pending` while a drawn region's earlier pictures are being measured."""
-    found = regions.list_regions(db, node_id)
-    return [ListedRegion(each.name, each.measured_on, each.box, each.pending) for each in found]
+    drawn, shape = regions.drawn_boxes(db, node_id), latest_shape(db, node_id)
+    boxes = {id_: each.on(shape) for id_, each in drawn.items() if shape}
+    return [
+        ListedRegion(each.name, each.measured_on, boxes.get(each.ids[0]) or each.box, each.pending)
+        for each in regions.list_regions(db, node_id)
+    ]
 
 
 @router.post("/nodes/{node}/regions", status_code=204)

@@ -64,8 +64,8 @@ def _video(db: Connection, node_id: int, span: Span, count: int, gone: threading
     wanted = itertools.chain(
         frames[:1], itertools.takewhile(lambda _: not gone.is_set(), frames[1:])
     )
-    pngs = filter(None, (table.png_of(db, node_id, frame) for frame in wanted))
-    return encode_video(pngs, len(frames))
+    files = filter(None, (table.file_of(db, node_id, frame) for frame in wanted))
+    return encode_video(files, len(frames))
 
 
 def _frames(db: Connection, node_id: int, span: Span, count: int, dark: bool) -> list[int]:

@@ -12,8 +12,8 @@ _LEAST_SIDE = 256  # players blur or refuse anything much smaller
 _RATES = (4, 25)
 
 
-def encode_video(pngs: Iterable[bytes], count: int) -> bytes:
-    images = (Image.open(io.BytesIO(png)) for png in pngs)
+def encode_video(files: Iterable[bytes], count: int) -> bytes:
+    images = (Image.open(io.BytesIO(each)) for each in files)
     first = next(images)
     scale = math.ceil(_LEAST_SIDE / min(first.size))
     width, height = (scale * side // 2 * 2 for side in first.size)

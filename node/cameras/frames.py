@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from node.cameras.devices import Shot
 from node.cameras.folder import folder_shots
-from node.cameras.framing import sensing_for
+from node.cameras.framing import changes_for, sensing_for
 from node.cameras.frozen import watch_for_freeze
 from node.cameras.live import live_shots
 from node.cameras.originals import Keeper
@@ -15,11 +15,12 @@ from node.crop import cropped
 from node.encoder import Encoder
 from node.errors import SparsefieldError
 from node.packets.limits import size_is_allowed
-from node.packets.trailer import CropReport
+from node.packets.trailer import CropReport, shows_all
 from node.pictures import fit_picture
 from node.protocol.card import FOLDER, Entry, Setup
 from node.settings import Sensing, in_own_shape
 from node.source import Capture, Context
+from node.transport.kept_picture import KeptPicture
 from node.ways import way_for
 
 log = logging.getLogger(__name__)
@@ -42,17 +43,18 @@ def camera_frames(settings: CameraSettings, context: Context) -> Iterator[Captur
             encoder, sequence = Encoder(sensing, state), context.sequence()
             report = CropReport.of(image, settings.regions, sensing.size)
             packets = encoder.encode(fit_picture(image, sensing.size), sequence, report)
-            if not (told_of_cut or report.all_shown):
-                told_of_cut = _tell_of_cut(image.size, sensing)
+            changes = changes_for(settings, image.size) if context.may_send_changes() else None
+            kept = KeptPicture.of(image, changes, report).to_bytes() if changes else None
+            told_of_cut = told_of_cut or _tell_of_cut(image.size, changes or sensing)
             del image
             state = encoder.state()
-            told_of_turns = told_of_turns or _tell_of_turns(encoder, len(settings.regions))
+            likely = Encoder(changes) if changes else encoder
+            told_of_turns = told_of_turns or _tell_of_turns(likely, len(settings.regions))
             # In the dark, two files can well be the same.
             if not report.frame.dark:
                 notes = notes | watch_for_freeze(data, moment.clock, context)
-            yield Capture(
-                packets, notes | {"encoder": state}, moment=moment, fingerprint=fingerprint
-            )
+            notes = notes | {"encoder": state}
+            yield Capture(packets, notes, moment=moment, fingerprint=fingerprint, picture=kept)
             # The spool has had first claim on the disk.
             if context.sequence() > sequence and not again:
                 entry = Entry(context.epoch, sequence, moment, packets)
@@ -71,7 +73,8 @@ def _shots(settings: CameraSettings, context: Context) -> Iterator[Shot]:
 
 def _tell_of_cut(size: tuple[int, int], sensing: Sensing) -> bool:
     whole = in_own_shape(size, sensing.size)
-    can_mend = way_for(sensing).any_shape and whole != sensing.size and size_is_allowed(whole)
+    is_cut = not shows_all(size, sensing.size) and whole != sensing.size
+    can_mend = is_cut and way_for(sensing).any_shape and size_is_allowed(whole)
     if can_mend:
         log.warning(
             "size %dx%d cuts the edges off a picture of %dx%d; --size %dx%d shows all of it",

@@ -2,9 +2,10 @@
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from node.cameras.framing import sensing_for
+from node.cameras.framing import changes_for, sensing_for
 from node.cameras.settings import CameraSettings
-from node.crop import WHOLE, Box, cropped, pixel_box
+from node.crop import WHOLE, Box, centre_box, cropped, pixel_box
+from node.packets.trailer import shows_all
 
 _PANEL = (900, 700)
 _MARGIN = 44
@@ -16,15 +17,17 @@ def numbered(regions: dict[str, Box]) -> dict[str, Box]:
     return {f"{number} {name}": regions[name] for number, name in enumerate(regions, 1)}
 
 
-def draw_preview(image: Image.Image, settings: CameraSettings) -> Image.Image:
-    """The whole picture with the crop; beside it, the cropped one with the regions."""
+def draw_preview(image: Image.Image, settings: CameraSettings, two_way: bool) -> Image.Image:
+    """The whole picture with the crop; beside it, the cropped one with the regions.
+
+    `two_way` says whether the node's link can carry change frames.
+    """
     part = cropped(image, settings.crop)
-    width, height = size = sensing_for(settings, part.size).size
+    changes = changes_for(settings, part.size) if two_way else None
+    size = (changes or sensing_for(settings, part.size)).size
     boxes = [(name, box, _REGION) for name, box in numbered(settings.regions).items()]
-    wider = part.width * height / (part.height * width)
-    if abs(wider - 1) > 0.02:
-        across, down = min(1, 1 / wider), min(1, wider)
-        boxes.insert(0, ("sent", ((1 - across) / 2, (1 - down) / 2, across, down), _SENT))
+    if not shows_all(part.size, size):
+        boxes.insert(0, ("sent", centre_box(part.width / part.height, size[0] / size[1]), _SENT))
     title = "Sent at {}x{}. Read the regions here: [left, top, width, height]".format(*size)
     if settings.crop == WHOLE:
         return _panel(part, title.replace("the regions", "the crop and the regions"), boxes)

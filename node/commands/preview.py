@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from node.cameras.settings import CameraSettings, add_options
-from node.config import load_camera
+from node.config import has_way_back, load_camera
 from node.errors import SparsefieldError
 from node.support.command_line import Commands
 from node.support.files import replacing
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
     path = settings.path if settings.source == "path" else None
     if path and out.resolve().is_relative_to(path.resolve()):
         raise SparsefieldError(f"--out {out} would be taken for the camera's own picture")
-    device = Device(settings, stop)
+    device, two_way = Device(settings, stop), has_way_back(args)
     while not stop.is_set():
         if path and path.is_dir():
             device = Device(dataclasses.replace(settings, path=_newest(path)), stop)
@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
             log.error("%s", error)
         else:
             with replacing(out) as draft:
-                draw_preview(image, settings).save(draft, quality=90)
+                draw_preview(image, settings, two_way).save(draft, quality=90)
             _describe(image, settings, out)
         if args.every is None or stop.wait(max(args.every, 0.1)):
             return

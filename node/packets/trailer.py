@@ -26,6 +26,11 @@ def roster_of(names: Sequence[str]) -> int:
     return crc_hqx("\n".join(names).encode(), 0xFFFF)
 
 
+def shows_all(original: tuple[int, int], sent: tuple[int, int]) -> bool:
+    """Whether a picture of one size loses no edge when it is sent at another."""
+    return abs(original[0] * sent[1] / (original[1] * sent[0]) - 1) < 0.02
+
+
 @dataclasses.dataclass(frozen=True)
 class CropReport:
     """A picture's readings, or those of them that a packet carries."""
@@ -45,8 +50,9 @@ class CropReport:
     ) -> "CropReport":
         """`image` is at full resolution, and `size` is what it is sent at."""
         readings = dict(enumerate(crop.measure(image, box) for box in regions.values()))
-        cut_off = abs(image.width * size[1] / (image.height * size[0]) - 1)
-        return cls(crop.measure(image), readings, roster_of(list(regions)), cut_off < 0.02)
+        return cls(
+            crop.measure(image), readings, roster_of(list(regions)), shows_all(image.size, size)
+        )
 
     @classmethod
     def join(cls, parts: Sequence["CropReport"]) -> "CropReport | None":

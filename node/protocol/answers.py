@@ -47,7 +47,10 @@ class Greeting(NamedTuple):
         return bytes([_GREETING, self.takes])
 
 
-def read_answer(data: bytes) -> Confirmation | Lacking | Greeting:
+Answer = Confirmation | Lacking | Greeting
+
+
+def read_answer(data: bytes) -> Answer:
     kind, body = int.from_bytes(data[:1]), data[1:]
     if kind == _GREETING and body:
         return Greeting(Takes(body[0]))

@@ -59,6 +59,10 @@ class Envelope:
     def receipt(self) -> Receipt:
         return Receipt(self.epoch, self.sequence, self.part)
 
+    def in_first_version(self) -> "Envelope":
+        """For a station that has not said that it takes the second."""
+        return dataclasses.replace(self, fingerprint=None, lineage=0)
+
     def to_bytes(self) -> bytes:
         flags = _CONFIRM * self.confirm | _SYNCED * self.synced | _HAS_AGE * (self.age is not None)
         flags |= _GUESSED * self.guessed

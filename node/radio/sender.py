@@ -69,6 +69,9 @@ class RadioSender:
                     self._ask()
             return fit_sensing(sensing, self._picture_rate(), self._allowance.daily)
 
+    def may_send_changes(self) -> bool:
+        return False
+
     def step(self, finished: bool) -> bool:
         """Send at most one uplink. Returns whether capture has finished and nothing can follow."""
         with self._lock:

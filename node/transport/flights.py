@@ -55,10 +55,12 @@ class Flights:
         self._flights = [*self._flights[-8 * WINDOW :], flight]
         return flight.label
 
-    def confirmed(self, sequence: int, label: int, now: float) -> None:
+    def answered(self, sequence: int, label: int, now: float) -> bool:
+        """Returns whether that sending was on its way."""
         self._quiet_since = now
         for place, flight in enumerate(self._flights):
             if (flight.sequence, flight.label) == (sequence, label):
                 self.timeout = min(max(FIRST_TIMEOUT, 2 * (now - flight.sent)), _LONGEST_TIMEOUT)
                 self._flights = self._flights[place + 1 :]
-                return
+                return True
+        return False

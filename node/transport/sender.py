@@ -13,11 +13,12 @@ from paho.mqtt.client import MQTTMessage
 from node.errors import PacketError, SparsefieldError
 from node.mqtt.link import BrokerSettings, Link
 from node.protocol import topics
-from node.protocol.answers import Confirmation, read_answer
+from node.protocol.answers import PROTOCOL, Confirmation, read_answer
 from node.protocol.heartbeat import Heartbeat
 from node.settings import Sensing
 from node.support.service import SparingLog
-from node.transport.flights import WINDOW, Flights
+from node.transport.delivery import Delivery
+from node.transport.flights import WINDOW
 from node.transport.spool import Spool
 
 log = logging.getLogger(__name__)
@@ -40,7 +41,9 @@ class MqttSender:
         confirm: bool,
         heartbeat: Callable[[], Heartbeat],
         heartbeat_seconds: float,
+        longest_wait: float,
     ) -> None:
+        """`longest_wait` is how long frames may be held back for the station's greeting."""
         self.wake = threading.Event()
         self._heartbeat, self._heartbeat_seconds = heartbeat, heartbeat_seconds
         self._next_heartbeat = 0.0
@@ -49,7 +52,7 @@ class MqttSender:
         self._prefix = broker.topic
         self._confirm = confirm
         self._heard: collections.deque[MQTTMessage | None] = collections.deque(maxlen=1000)
-        self._flights = Flights()
+        self._delivery = Delivery(spool, spool.path.parent, longest_wait)
         self._handed: dict[int, int] = {}
         self._taken: collections.deque[int] = collections.deque()
         self._quiet_since = time.monotonic()
@@ -64,18 +67,20 @@ class MqttSender:
     def fit(self, sensing: Sensing) -> Sensing:
         return sensing
 
+    def may_send_changes(self) -> bool:
+        return self._confirm and self._delivery.station.may_take_changes
+
     def step(self, finished: bool) -> bool:
         if not self.link.is_alive():
             raise SparsefieldError("the network thread has ended")
         came_back = self._take_in()
+        done = finished and self._spool.newest() is None
+        if self.link.ready and (came_back or done or time.monotonic() >= self._next_heartbeat):
+            self._send_heartbeat()
         if self.link.ready and self._confirm:
             self._send()
         elif self.link.ready:
             self._hand_to_broker()
-        done, now = finished and self._spool.newest() is None, time.monotonic()
-        if self.link.ready and (came_back or done or now >= self._next_heartbeat):
-            self._publish(topics.HEARTBEAT, self._heartbeat().to_bytes())
-            self._next_heartbeat = now + self._heartbeat_seconds
         return done
 
     def idle_seconds(self) -> float:
@@ -98,44 +103,40 @@ class MqttSender:
     def _take_in(self) -> bool:
         """Returns whether the link or the station has just come back."""
         came_back = False
-        confirmed: list[int] = []
         while self._heard:
-            message = self._heard.popleft()
+            message, now = self._heard.popleft(), time.monotonic()
             if message is None or message.topic == topics.ready(self._prefix):
-                came_back = True
-                self._flights.reset()
-                self._quiet_since = time.monotonic()
+                came_back, self._quiet_since = True, now
+                self._delivery.begin(now)
                 continue
             try:
                 answer = read_answer(bytes(message.payload))
             except PacketError as error:
                 self._sparing.warn("bad", f"ignored a message on {message.topic}: {error}")
                 continue
-            for epoch, sequence, label in (
-                answer.receipts if isinstance(answer, Confirmation) else ()
-            ):
-                if epoch == self._spool.epoch:
-                    self._flights.confirmed(sequence, label, time.monotonic())
-                    confirmed.append(sequence)
-        if confirmed:
-            self._quiet_since = time.monotonic()
-            self._spool.remove(confirmed)
+            if isinstance(answer, Confirmation):
+                self._quiet_since = now
+            self._delivery.take(answer, now)
         return came_back
 
+    def _send_heartbeat(self) -> None:
+        asking = dataclasses.replace(
+            self._heartbeat(), protocol=PROTOCOL if self._confirm else None
+        )
+        self._publish(topics.HEARTBEAT, asking.to_bytes())
+        self._next_heartbeat = time.monotonic() + self._heartbeat_seconds
+
     def _send(self) -> None:
-        now, oldest = time.monotonic(), self._spool.oldest(WINDOW)
-        if not oldest:
+        now = time.monotonic()
+        if self._spool.newest() is None:
             self._quiet_since = now
         elif now - self._quiet_since > _SILENCE_WORTH_TELLING:
             where = self._topic(topics.FRAME)
             self._sparing.warn("quiet", f"no station confirms {where}; frames are kept")
-        for sequence in self._flights.to_send(oldest, self._spool.newest(), now):
-            if envelope := self._spool.envelope(sequence, confirm=True):
-                label = self._flights.sent(sequence, now)
-                self._publish(
-                    topics.FRAME,
-                    dataclasses.replace(envelope, part=label, fingerprint=None).to_bytes(),
-                )
+        if self._delivery.station.should_ask_again(now):
+            self._send_heartbeat()
+        for envelope in self._delivery.due(now):
+            self._publish(topics.FRAME, envelope.to_bytes())
 
     def _hand_to_broker(self) -> None:
         # paho itself resends these after a reconnection.
@@ -144,11 +145,12 @@ class MqttSender:
         for sequence in done:
             del self._handed[sequence]
         self._spool.remove(done)
+        if done:
+            self.wake.set()
         for sequence in self._spool.oldest(WINDOW):
             if sequence not in self._handed and (envelope := self._spool.envelope(sequence, False)):
-                # With no way back, the station may be one that takes only the first version.
-                plain = dataclasses.replace(envelope, fingerprint=None)
-                self._handed[sequence] = self._publish(topics.FRAME, plain.to_bytes(), qos=1)
+                message = envelope.in_first_version().to_bytes()
+                self._handed[sequence] = self._publish(topics.FRAME, message, qos=1)
 
     def _broker_took(self, _client: Any, _data: Any, mid: int, *_more: Any) -> None:
         self._taken.append(mid)

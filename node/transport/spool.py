@@ -128,7 +128,7 @@ class Spool:
         """
         with self._guard(), self._db:
             limit = self._limit()
-            while self.used_bytes() > limit and self._drop_picture():
+            while self.used_bytes() > limit and self._thin_pictures():
                 pass
             if self.used_bytes() <= limit or len(self) < 2:
                 return
@@ -189,6 +189,10 @@ class Spool:
             row = self._db.execute(query, (sequence,)).fetchone()
         return row[0] if row else None
 
+    def drop_picture(self, sequence: int) -> None:
+        with self._guard(), self._db:
+            self._db.execute("DELETE FROM pictures WHERE sequence = ?", (sequence,))
+
     def first_with_picture(self) -> int | None:
         with self._guard():
             return self._db.execute("SELECT min(sequence) FROM pictures").fetchone()[0]
@@ -226,7 +230,7 @@ class Spool:
         room = max(0, shutil.disk_usage(self.path).free - _DISK_RESERVE_BYTES)
         return min(self._max_bytes, max(MIN_BYTES, int(0.95 * held) + room))
 
-    def _drop_picture(self) -> int:
+    def _thin_pictures(self) -> int:
         return self._db.execute(
             "DELETE FROM pictures WHERE sequence ="
             " (SELECT sequence FROM pictures ORDER BY rank, sequence LIMIT 1)"

@@ -11,9 +11,9 @@ def test_the_demo_writes_each_original_beside_its_reconstructions(command, tmp_p
     assert str(tmp_path / "comparison") in said
     with (tmp_path / "comparison" / "scores.csv").open() as file:
         rows = list(csv.DictReader(file))
-    assert [row["node"] for row in rows] == ["dense", "shaped"] * 3
+    assert [row["node"] for row in rows] == ["dense", "shaped", "changes"] * 3
     assert all(float(row["psnr_db"]) > 20 and int(row["bytes"]) < 700 for row in rows)
-    assert Image.open(tmp_path / "comparison" / "000002.png").width > 3 * 64
+    assert Image.open(tmp_path / "comparison" / "000002.png").width > 4 * 256
     with (tmp_path / "soil" / "summary.csv").open() as file:
         water = [float(row["water_ml"]) for row in csv.DictReader(file)]
     assert len(water) == 3 and water == sorted(water)

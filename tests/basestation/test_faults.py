@@ -28,11 +28,11 @@ def test_a_hung_worker_is_replaced_and_nothing_outlives_a_killed_station(tmp_pat
         station = site.station
         with Sender(station.broker, "cam") as node:
             node.deliver(envelope_of(0))
-            wait_for(lambda: station.count(SOLVED) == 1, "the first picture")
+            wait_for(lambda: station.frames() == 1 and not station.queued(), "the first picture")
             hung = site.worker()
             hung.suspend()
             node.deliver(envelope_of(1))
-        wait_for(lambda: station.count(SOLVED) == 2, "the second picture")
+        wait_for(lambda: station.frames() == 2 and not station.queued(), "the second picture")
         assert not hung.is_running() and "gave no answer" in station.log.read_text()
         children = psutil.Process(station.process.pid).children()
         station.kill()

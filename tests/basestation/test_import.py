@@ -13,10 +13,10 @@ from basestation.config import load_config
 from basestation.data_folder import open_store
 from basestation.ingest.arrivals import Arrival
 from basestation.ingest.recorder import Recorder, Tally
-from basestation.kinds.pictures.table import from_png
 from basestation.pictures import Decoder
 from basestation.pictures.quality import psnr
 from basestation.store.database import transaction
+from basestation.support.picture_files import pixels_of
 from node.errors import SparsefieldError
 from node.pictures import fit_picture
 from node.protocol.radio_tags import EPOCHS
@@ -82,7 +82,7 @@ def check_as_if_nothing_was_lost(data, season):
         scene = result.scene
         expected.append(result.picture)
     with open_store(data) as db:
-        pictures = list(map(from_png, column(db, "png", "JOIN pictures ON frame_id = f.id")))
+        pictures = list(map(pixels_of, column(db, "file", "JOIN pictures ON frame_id = f.id")))
         assert column(db, "captured") == TIMES
         assert {row[0] for row in db.execute("SELECT captured FROM readings")} == set(TIMES)
         assert [row[0] for row in db.execute("SELECT name FROM rosters")] == ["north"]

@@ -24,7 +24,7 @@ def solved(tmp_path_factory):
 @pytest.fixture
 def data(solved, tmp_path):
     with open_store(shutil.copytree(solved, tmp_path / "data")) as db:
-        db.execute("UPDATE pictures SET png = ?", (OLD,))
+        db.execute("UPDATE pictures SET file = ?", (OLD,))
     return tmp_path / "data"
 
 
@@ -34,7 +34,7 @@ def run(data, *line):
 
 def stored(data):
     with open_store(data) as db:
-        return {png for (png,) in db.execute("SELECT png FROM pictures")}, queued_count(db)
+        return {png for (png,) in db.execute("SELECT file FROM pictures")}, queued_count(db)
 
 
 def test_rebuild_keeps_the_earlier_results_until_they_are_dropped(data, tmp_path, capsys):

@@ -16,7 +16,7 @@ def send_backlog(frames, seconds_a_frame, loss):
     while spool and now < 10_000:
         while link and link[0][0] <= now:
             _, sequence, label = link.popleft()
-            flights.confirmed(sequence, label, now)
+            flights.answered(sequence, label, now)
             spool = [each for each in spool if each != sequence]
         for sequence in flights.to_send(spool[:WINDOW], max(spool, default=None), now):
             sendings += 1

@@ -9,6 +9,7 @@ from basestation.admin.importing.dating import Dated, date_frames
 from basestation.admin.importing.reader import Card, CardFrame
 from basestation.config import Config
 from basestation.ingest.arrivals import Arrival
+from basestation.ingest.filing import is_measured_again
 from basestation.ingest.recorder import Recorder, Tally
 from basestation.ingest.redating import redate
 from basestation.kinds.pictures.table import made_by
@@ -33,7 +34,10 @@ def find_frame(db: Connection, node: str, frame: CardFrame, packets: list[bytes]
     """The station's copy."""
     if (id_ := find_node(db, node)) is None:
         return None
-    return streams.find_copy(db, id_, frame.epoch, frame.sequence, packets)
+    for held in streams.numbered_alike(db, id_, frame.epoch, frame.sequence):
+        if set(held.packets) & set(packets) or is_measured_again(held, frame.moment.clock, packets):
+            return held
+    return None
 
 
 class Filling:
@@ -79,7 +83,9 @@ class Filling:
                 row = find_frame(self._db, self._node, frame, packets)
                 if row:
                     stored[at] = row.id, Dated(row.captured, row.timing)
-                if row and set(packets) <= set(row.packets):
+                if row and (
+                    set(packets) <= set(row.packets) or set(packets).isdisjoint(row.packets)
+                ):
                     self.counts["known"] += 1
                     continue
                 if len({parse(packet).frame_key for packet in packets}) != 1:

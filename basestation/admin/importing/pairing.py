@@ -17,7 +17,7 @@ from basestation.store.database import transaction
 from basestation.store.room import check_room
 from node.crop import cropped
 from node.errors import SparsefieldError
-from node.packet import parse
+from node.packet import describe
 from node.pictures import decode_picture, fit_picture, read_file
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ def pair_originals(
             if not path.is_file():
                 counts["missing"] += 1
                 continue
-            png = _as_measured(path, frame, parse(packets[0]).size)
+            png = _as_measured(path, frame, describe(row.packets).size)
         except SparsefieldError as error:
             log.warning("%s", error)
             counts["unreadable"] += 1

@@ -11,8 +11,8 @@ import numpy as np
 from PIL import Image
 
 from basestation.kinds.pictures import originals
-from basestation.kinds.pictures.table import from_png
 from basestation.pictures.quality import psnr
+from basestation.support.picture_files import pixels_of
 
 
 class Score(NamedTuple):
@@ -57,7 +57,9 @@ def summarise(scores: list[Score]) -> list[str]:
 
 def _pairs(db: Connection, node_id: int) -> Iterator[tuple[Score, list[np.ndarray]]]:
     for row in originals.pairs(db, node_id):
-        pictures = [from_png(row[key]) for key in ("original", "png")]
+        pictures = [pixels_of(row[key]) for key in ("original", "file")]
+        if pictures[0].shape != pictures[1].shape:
+            continue  # It has been sent again at another size since it was paired.
         when = datetime.datetime.fromtimestamp(row["captured"], datetime.UTC)
         names = f"{Path(row['name']).stem}-pair.png", row["name"]
         decibels = psnr(*pictures)

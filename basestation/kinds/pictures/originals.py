@@ -25,9 +25,9 @@ def save_original(db: Connection, frame_id: int, name: str, png: bytes) -> None:
 
 
 def pairs(db: Connection, node_id: int) -> Iterator[Row]:
-    """In capture order: `captured`, `name` and `original`, and the picture's `error` and `png`."""
+    """In capture order: `captured`, `name` and `original`, and the picture's `error` and `file`."""
     return db.execute(
-        "SELECT captured, o.name, p.error, o.png AS original, p.png"
+        "SELECT captured, o.name, p.error, o.png AS original, p.file"
         " FROM frames f"
         " CROSS JOIN originals o ON o.frame_id = f.id CROSS JOIN pictures p ON p.frame_id = f.id"
         f" WHERE node_id = ? ORDER BY {IN_CAPTURE_ORDER.format('ASC')}",

@@ -1,7 +1,6 @@
 """Storing a decoded picture with its crop readings."""
 
 import functools
-import itertools
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from basestation.kinds.pictures.table import Picture, is_superseded, save_pictur
 from basestation.store.frames import capture_time_of
 from basestation.store.repeats import packets_sent
 from node.crop import WHOLE
-from node.packet import parse
+from node.packet import crop_report
 from node.packets.trailer import CropReport
 
 
@@ -49,5 +48,4 @@ def record_picture(db: Connection, node_id: int, decoded: Decoded) -> None:
 def _reports_if_repeated(db: Connection, frame_id: int) -> list[CropReport]:
     """A picture has the regions of all its sendings."""
     sendings = packets_sent(db, frame_id)
-    packets = itertools.chain(*sendings) if len(sendings) > 1 else ()
-    return [report for packet in packets if (report := parse(packet).crop)]
+    return [*filter(None, map(crop_report, sendings))] if len(sendings) > 1 else []

@@ -5,44 +5,74 @@ import logging
 from pathlib import Path
 from sqlite3 import Connection
 
-from basestation.kinds.base import Job, Solved
+import numpy as np
+
+from basestation.kinds.base import Frame, Job, Solved
+from basestation.kinds.pictures.changes.chain import Chain
+from basestation.kinds.pictures.changes.packing import pack_picture
 from basestation.kinds.pictures.crop.views import View
 from basestation.kinds.pictures.recording import Decoded, record_picture
 from basestation.kinds.pictures.settings import PictureSettings
 from basestation.kinds.pictures.table import Picture
-from basestation.pictures import Decoder, Scene
+from basestation.pictures import Decoder, Reconstruction, Scene
 from basestation.pictures.model import MANIFEST, SHIPPED
+from basestation.support.picture_files import pixels_of
+from node import changes
 from node.errors import SparsefieldError
 
 log = logging.getLogger(__name__)
 
 
+_MOST_BEFORE_A_PREVIEW = 16
+
+
 class PictureSolver:
     def solve(self, db: Connection, job: Job) -> Solved:
         decoder, scene = _present_decoder(job.settings), _scene(job)
+        chains: dict[int, Chain] = {}
         results = []
         for frame in job.frames:
-            result = decoder.decode(frame.packets, method=job.settings.method, scene=scene)
-            scene, report = result.scene, result.crop
-            row = Picture(
-                *(
-                    frame.picture,
-                    result.method,
-                    result.model,
-                    round(result.error, 2),
-                    result.arrived,
-                ),
-                *(job.preview, bool(report and report.all_shown)),
-                *(View.of(result.picture).detail, result.png()),
-                sending=frame.id,
-            )
-            results.append(Decoded(row, result.picture, report))
+            if changes.is_change_packet(frame.packets[0]):
+                chain = chains.setdefault(frame.stream_id, Chain(db, frame.stream_id))
+                if job.preview and chain.lacks_more_than(_MOST_BEFORE_A_PREVIEW, frame):
+                    continue
+                results.append(_decode_change(decoder, chain, frame, job))
+            else:
+                result = decoder.decode(frame.packets, method=job.settings.method, scene=scene)
+                scene = result.scene
+                results.append(_as_stored(result, result.png(), result.picture, frame, job))
+        references = [chain.prepare() for chain in chains.values()]
 
         def save(db: Connection) -> None:
             for decoded in results:
                 record_picture(db, job.node_id, decoded)
+            for each in references:
+                each.save(db)
 
         return Solved(save, scene.to_bytes() if scene is not None and not job.preview else None)
+
+
+def _decode_change(decoder: Decoder, chain: Chain, frame: Frame, job: Job) -> Decoded:
+    result = decoder.decode_change(frame.packets, frame.sequence, chain.references(frame))
+    assert result.reference
+    chain.add(frame.sequence, frame.packets, result.reference)
+    file = pack_picture(result.picture, result.description, sum(map(len, frame.packets)))
+    # Regions are measured on what is stored, as one that is drawn later will be.
+    return _as_stored(result, file, pixels_of(file), frame, job)
+
+
+def _as_stored(
+    result: Reconstruction, file: bytes, pixels: np.ndarray, frame: Frame, job: Job
+) -> Decoded:
+    row = Picture(
+        *(frame.picture, result.method, result.model, round(result.error, 2), result.arrived),
+        preview=job.preview,
+        all_shown=bool(result.crop and result.crop.all_shown),
+        detail=View.of(pixels).detail,
+        file=file,
+        sending=frame.id,
+    )
+    return Decoded(row, pixels, result.crop)
 
 
 def _present_decoder(settings: PictureSettings) -> Decoder:

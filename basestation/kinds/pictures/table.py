@@ -10,11 +10,11 @@ from pathlib import Path
 from sqlite3 import Connection, Row
 from typing import NamedTuple
 
-import numpy as np
-from PIL import Image
-
+from basestation.kinds.pictures.changes import table as changes
 from basestation.kinds.pictures.crop import schema
+from basestation.kinds.pictures.crop.shapes import Shape
 from basestation.store.frames import IN_CAPTURE_ORDER, horizon
+from basestation.support.picture_files import as_png, size_of
 
 MIGRATIONS = (
     """
@@ -43,6 +43,18 @@ MIGRATIONS = (
     DELETE FROM readings WHERE frame_id IN (SELECT id FROM frames WHERE repeats NOT NULL);
     DELETE FROM originals WHERE frame_id IN (SELECT id FROM frames WHERE repeats NOT NULL);
     """,
+    """
+    ALTER TABLE pictures RENAME COLUMN png TO file;  -- a change frame's may be an AVIF
+    -- The shape of the picture that a region was drawn on, as in `crop.shapes`.
+    ALTER TABLE regions ADD aspect REAL;
+    ALTER TABLE regions ADD all_shown INTEGER;
+    -- Only a folder's default, 64x64 with its sides cut off, changes shape by itself.
+    UPDATE regions SET aspect = 1, all_shown = 0 WHERE box NOT NULL AND (
+        SELECT NOT p.all_shown AND substr(file, 17, 8) = x'0000004000000040'
+        FROM frames f CROSS JOIN pictures p ON frame_id = f.id
+        WHERE f.node_id = regions.node_id ORDER BY captured DESC);
+    """
+    + changes.MIGRATION,
 )
 
 COLUMNS = ("sequence", "timing", "bytes", "arrived", "error", "method", "model", "preview")
@@ -64,13 +76,9 @@ class Picture(NamedTuple):
     preview: bool
     all_shown: bool
     detail: float
-    png: bytes
+    file: bytes
     sending: int | None = None
     """The frame that it was decoded from, which may be a repeat of `frame_id`."""
-
-
-def from_png(png: bytes) -> np.ndarray:
-    return np.asarray(Image.open(io.BytesIO(png)))
 
 
 def save_picture(db: Connection, picture: Picture) -> None:
@@ -88,10 +96,22 @@ def forget(db: Connection, frame_id: int) -> None:
     db.execute("DELETE FROM readings WHERE frame_id = ?", (frame_id,))
 
 
-def png_of(db: Connection, node_id: int, frame_id: int) -> bytes | None:
-    query = "SELECT png FROM pictures JOIN frames ON id = frame_id WHERE id = ? AND node_id = ?"
+def file_of(db: Connection, node_id: int, frame_id: int) -> bytes | None:
+    query = "SELECT file FROM pictures JOIN frames ON id = frame_id WHERE id = ? AND node_id = ?"
     row = db.execute(query, (frame_id, node_id)).fetchone()
-    return row["png"] if row else None
+    return row and row["file"]
+
+
+def png_of(db: Connection, node_id: int, frame_id: int) -> bytes | None:
+    return as_png(file) if (file := file_of(db, node_id, frame_id)) else None
+
+
+def latest_shape(db: Connection, node_id: int) -> Shape | None:
+    if (newest := latest(db, node_id)) is None:
+        return None
+    query = "SELECT file, all_shown FROM pictures WHERE frame_id = ?"
+    row = db.execute(query, (newest["id"],)).fetchone()
+    return Shape.of(size_of(row["file"]), row["all_shown"])
 
 
 def in_capture_order(db: Connection, node_id: int) -> list[Row]:

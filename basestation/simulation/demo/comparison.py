@@ -1,59 +1,58 @@
-"""Each original beside what the station made of it."""
+"""Each original beside what the station made of it, all at a size where leaves show."""
 
 import csv
-import dataclasses
+import statistics
+from collections.abc import Sequence
 from pathlib import Path
+from sqlite3 import Connection
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from basestation.kinds.pictures.table import from_png, in_capture_order, png_of
+from basestation.kinds.pictures.table import file_of, in_capture_order
 from basestation.pictures.quality import psnr
-from basestation.simulation.local_station import LocalStation
 from basestation.store.nodes import node_id
+from basestation.support.picture_files import pixels_of
+from node.pictures import fit_picture, load_picture
 
-_TILE = 192
-_CAPTION = 20
+SIZE = (256, 256)
+_CAPTION, _GAP = 20, 4
 
 
-@dataclasses.dataclass(frozen=True)
-class Result:
-    picture: np.ndarray
-    bytes: int
+class Score(NamedTuple):
+    bytes: float
     psnr: float
 
 
-def results_of(station: LocalStation, node: str, originals: list[np.ndarray]) -> list[Result]:
-    results = []
-    with station.store() as db:
-        id_ = node_id(db, node)
-        for original, row in zip(originals, in_capture_order(db, id_), strict=True):
-            picture = from_png(png_of(db, id_, row["id"]) or b"")
-            results.append(Result(picture, row["bytes"], psnr(original, picture)))
-    return results
-
-
 def write_comparison(
-    folder: Path, originals: list[np.ndarray], results: dict[str, list[Result]]
-) -> None:
+    db: Connection, folder: Path, originals: Sequence[Path], nodes: Sequence[str]
+) -> dict[str, Score]:
+    """Returns each node's means."""
     folder.mkdir(exist_ok=True)
+    ids = {node: node_id(db, node) for node in nodes}
+    frames = zip(originals, *(in_capture_order(db, id_) for id_ in ids.values()), strict=True)
+    scores: dict[str, list[Score]] = {node: [] for node in nodes}
     with (folder / "scores.csv").open("w", newline="") as file:
         table = csv.writer(file)
         table.writerow(["frame", "node", "bytes", "psnr_db"])
-        for frame, original in enumerate(originals):
-            tiles = [(original, f"original, {original.size} B")]
-            for node in results:
-                result = results[node][frame]
-                table.writerow([frame, node, result.bytes, f"{result.psnr:.2f}"])
-                tiles.append((result.picture, f"{node}, {result.bytes} B, {result.psnr:.1f} dB"))
-            _strip(tiles).save(folder / f"{frame:06d}.png")
+        for frame, (path, *rows) in enumerate(frames):
+            tiles = [(original := load_picture(path, SIZE), "original")]
+            for node, row in zip(nodes, rows, strict=True):
+                stored = pixels_of(file_of(db, ids[node], row["id"]) or b"")
+                picture = fit_picture(Image.fromarray(stored), SIZE)
+                scores[node].append(score := Score(row["bytes"], psnr(original, picture)))
+                table.writerow([frame, node, score.bytes, f"{score.psnr:.2f}"])
+                tiles.append((picture, f"{node}, {score.bytes} B, {score.psnr:.1f} dB"))
+            _strip(tiles).save(folder / f"{frame:06d}.png", compress_level=1)
+    return {node: Score(*map(statistics.mean, zip(*scores[node], strict=True))) for node in nodes}
 
 
 def _strip(tiles: list[tuple[np.ndarray, str]]) -> Image.Image:
-    strip = Image.new("RGB", (len(tiles) * (_TILE + 4) - 4, _TILE + _CAPTION), "white")
+    width, height = SIZE
+    strip = Image.new("RGB", (len(tiles) * (width + _GAP) - _GAP, height + _CAPTION), "white")
     for place, (picture, caption) in enumerate(tiles):
-        left = place * (_TILE + 4)
-        tile = Image.fromarray(picture).resize((_TILE, _TILE), Image.Resampling.NEAREST)
-        strip.paste(tile, (left, 0))
-        ImageDraw.Draw(strip).text((left + 2, _TILE + 2), caption, "black", font_size=13)
+        left = place * (width + _GAP)
+        strip.paste(Image.fromarray(picture), (left, 0))
+        ImageDraw.Draw(strip).text((left + 2, height + 2), caption, "black", font_size=13)
     return strip

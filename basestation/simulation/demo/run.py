@@ -1,7 +1,6 @@
 """The demo from start to end."""
 
 import contextlib
-import statistics
 import subprocess
 import tempfile
 import threading
@@ -9,7 +8,7 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from basestation.simulation.demo.comparison import results_of, write_comparison
+from basestation.simulation.demo.comparison import SIZE, write_comparison
 from basestation.simulation.demo.scenery import Scenery
 from basestation.simulation.demo.soil import append_reading, prepare_demo, report_demo
 from basestation.simulation.local_station import LocalStation, end_program, node_line, wait_for
@@ -21,7 +20,11 @@ from node.support.clock import DAY
 Nodes = Mapping[str, Sequence[object]]
 """Each node's options."""
 
-CAMERAS = {"dense": ("--ratio", 20), "shaped": ("--bytes", 222)}
+CAMERAS = {
+    "dense": ("--ratio", 20),
+    "shaped": ("--bytes", 222, "--no-changes"),
+    "changes": ("--bytes", 222, "--size", "{}x{}".format(*SIZE)),
+}
 SOIL = "soil"
 DEFAULT_FRAMES = 72
 
@@ -31,6 +34,8 @@ _SEASON_SECONDS = 24 * DAY
 _GROWN = 0.8
 _LABELS = """
 [nodes.dense.labels]
+plot = 1
+[nodes.changes.labels]
 plot = 1
 [nodes.shaped.labels]
 plot = 1
@@ -114,15 +119,15 @@ def _send_all(station: LocalStation, nodes: Nodes, work: Path, stop: threading.E
 
 
 def _report(station: LocalStation, scenery: Scenery, out: Path) -> None:
-    results = {node: results_of(station, node, scenery.originals) for node in CAMERAS}
-    write_comparison(out / "comparison", scenery.originals, results)
+    with station.store() as db:
+        scores = write_comparison(db, out / "comparison", scenery.originals, list(CAMERAS))
     dump = own_program("basestation", "dump", "--data", station.data, "--out", out)
     if start_program(dump, stdout=subprocess.DEVNULL).wait():
         raise SparsefieldError(f"the results could not be written to {out}")
-    for node, (option, value) in CAMERAS.items():
-        size = statistics.mean(result.bytes for result in results[node])
-        quality = statistics.mean(result.psnr for result in results[node])
-        _say(f"  {node} ({option} {value}): {size:.0f} bytes a picture, PSNR {quality:.1f} dB")
+    for node, (size, quality) in scores.items():
+        options = " ".join(map(str, CAMERAS[node]))
+        _say(f"  {node} ({options}): {size:.0f} bytes a picture, PSNR {quality:.1f} dB")
+    _say("  Each is scored against the original at {}x{}.".format(*SIZE))
     _say(f"  {SOIL} (--capacitance): {report_demo(out / SOIL)}")
     _say(f"Each original is beside its reconstructions in {out.resolve() / 'comparison'}")
 

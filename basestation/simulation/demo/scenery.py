@@ -4,8 +4,6 @@ import datetime
 import logging
 from pathlib import Path
 
-import numpy as np
-
 from basestation.simulation.bed import Bed
 from node.errors import SparsefieldError
 from node.pictures import list_pictures, load_picture, no_pictures
@@ -17,7 +15,7 @@ class Scenery:
     def __init__(self, folder: Path) -> None:
         folder.mkdir()
         self.folder = folder
-        self.originals: list[np.ndarray] = []
+        self.originals: list[Path] = []
         self.unreadable = 0
         self._bed = Bed()
 
@@ -27,7 +25,7 @@ class Scenery:
             f"{datetime.datetime.fromtimestamp(when, datetime.UTC):%Y%m%dT%H%M%SZ}.png"
         )
         self._bed.picture(season, len(self.originals)).save(path, compress_level=1)
-        self.originals.append(load_picture(path))
+        self.originals.append(path)
 
     def show(self, pictures: Path, count: int) -> None:
         """Add the first `count` of the user's pictures that can be read."""
@@ -35,13 +33,13 @@ class Scenery:
             raise no_pictures([pictures])
         for path in paths:
             try:
-                original = load_picture(path)
+                load_picture(path)
             except SparsefieldError as error:
                 log.error("%s", error)
                 self.unreadable += 1
                 continue
             self._next_path(path.name).symlink_to(path.resolve())
-            self.originals.append(original)
+            self.originals.append(path)
             if len(self.originals) == count:
                 break
         if not self.originals:

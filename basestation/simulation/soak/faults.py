@@ -9,11 +9,11 @@ from pathlib import Path
 
 from basestation.simulation.local_station import LocalStation, wait_for
 from basestation.simulation.soak.cable import Cable
-from basestation.simulation.soak.cameras import Camera
+from basestation.simulation.soak.cameras import Camera, ChangeCamera
 from basestation.simulation.soak.rig import rig
 from node.errors import SparsefieldError
 
-_CAMERAS = 2
+_CAMERAS = (Camera, ChangeCamera)
 _FAULTS = ("node", "station", "cut", "broker", "node", "station", "cut", "broker", "worker")
 
 
@@ -30,13 +30,13 @@ def run_faults(folder: Path, broker: str, frames: int, kills: int) -> dict[str, 
         station = site.station
         cable = parts.enter_context(contextlib.closing(Cable(site.port)))
         cameras = [
-            parts.enter_context(contextlib.closing(Camera(folder, f"cam{seed}", cable.url, seed)))
-            for seed in range(_CAMERAS)
+            parts.enter_context(contextlib.closing(camera(folder, f"cam{seed}", cable.url, seed)))
+            for seed, camera in enumerate(_CAMERAS)
         ]
         for step, fault in enumerate(plan, 1):
             shown = sum(len(camera.expected) for camera in cameras)
             for camera in cameras:
-                camera.show(frames * step // len(plan) // _CAMERAS - len(camera.expected))
+                camera.show(frames * step // len(plan) // len(cameras) - len(camera.expected))
             _wait_for_more_than(station, shown)
             time.sleep(chance.uniform(0, 0.1))
             if fault == "node":

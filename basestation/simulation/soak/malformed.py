@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from basestation.simulation.local_station import wait_for
-from basestation.simulation.soak.cameras import SENSING, Camera, small_picture
+from basestation.simulation.soak.cameras import SENSING, ChangeCamera, small_picture
 from basestation.simulation.soak.crowd import Crowd
 from basestation.simulation.soak.faults import settle_and_audit
 from basestation.simulation.soak.rig import rig
@@ -31,7 +31,7 @@ def run_malformed(folder: Path, broker: str, count: int) -> dict[str, float]:
     names = itertools.cycle(["good", *(f"bad{number}" for number in range(9))])
     with (
         rig(folder, broker, "--workers", 1) as site,
-        contextlib.closing(Camera(folder, "good", site.station.broker, 0)) as camera,
+        contextlib.closing(ChangeCamera(folder, "good", site.station.broker, 0)) as camera,
         contextlib.closing(Crowd(site.port, ["sender"])) as crowd,
     ):
         station, sent = site.station, 0
@@ -51,7 +51,7 @@ def run_malformed(folder: Path, broker: str, count: int) -> dict[str, float]:
 def _malformed(chance: random.Random) -> Iterator[bytes]:
     """In turn: a damaged envelope, a damaged packet, and nonsense under a good check byte."""
     picture = small_picture(np.random.default_rng(1))
-    kinds = (SENSING, Sensing(bytes=51, size=SENSING.size))
+    kinds = (SENSING, *(Sensing(None, 51, SENSING.size, changes=each) for each in (False, True)))
     packets = [Encoder(sensing).encode(picture, 0)[0] for sensing in kinds]
     for sequence in itertools.count():
         packet = chance.choice(packets)

@@ -51,7 +51,7 @@ def test_all_nodes_show_at_a_glance_and_update_live(page, site):
     card = page.locator(".card", has_text="bed")
     expect(card).to_contain_text("<b>wet</b>")
     expect(card).to_contain_text("Jun 4, 2026")
-    expect(card.locator("img")).to_have_js_property("naturalWidth", 64)
+    expect(card.locator("img")).to_have_js_property("naturalWidth", 256)
     before = card.locator("img").get_attribute("src")
     site.photograph(2)
     expect(card.locator("img")).not_to_have_attribute("src", before)
@@ -82,7 +82,7 @@ def test_a_region_is_drawn_charted_and_removed(page, site):
     page.goto(f"{site.url}#/nodes/bed")
     page.get_by_text("Draw a region").click()
     picture = page.locator(".stage img")
-    expect(picture).to_have_js_property("naturalWidth", 64)
+    expect(picture).to_have_js_property("naturalWidth", 256)
     side = picture.bounding_box()["width"]
     corners = [{"x": share * side, "y": share * side} for share in (0.9, 0.5)]
     picture.drag_to(picture, source_position=corners[0], target_position=corners[1])

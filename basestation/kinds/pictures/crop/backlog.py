@@ -5,8 +5,8 @@ from sqlite3 import Connection, Row
 
 from basestation.kinds.pictures.crop import readings, regions
 from basestation.kinds.pictures.crop.estimate import estimate_regions
-from basestation.kinds.pictures.table import from_png
 from basestation.store.database import transaction
+from basestation.support.picture_files import pixels_of
 from node.crop import Reading
 
 _STEP_BYTES, _STEP_PICTURES = 2_000_000, 250
@@ -24,7 +24,7 @@ def measure_backlog(db: Connection) -> bool:
     for row in pictures:
         whole = Reading(row["cover"], row["gcc"], row["brightness"], burnt=False)
         known = whole if row["all_shown"] else None
-        measured.append(estimate_regions(from_png(row["png"]), known, boxes))
+        measured.append(estimate_regions(pixels_of(row["file"]), known, boxes))
     with transaction(db):
         # A reading that is there already is of a newer picture than the one read here.
         for row, by_region in zip(pictures, measured, strict=True):
@@ -40,7 +40,7 @@ def _next_pictures(db: Connection, backlog: regions.Backlog) -> list[Row]:
     with contextlib.closing(rows):
         for row in rows:
             taken.append(row)
-            size += len(row["png"])
+            size += len(row["file"])
             if size >= _STEP_BYTES or len(taken) == _STEP_PICTURES:
                 break
     return taken

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 from PIL import Image
 
+from basestation.kinds.pictures.crop.shapes import DrawnBox, Shape
 from node import crop
 from node.crop import Box, Reading
 
@@ -40,9 +41,11 @@ class RegionEstimator:
 
 
 def estimate_regions(
-    picture: np.ndarray, whole: Reading | None, boxes: Mapping[int, Box]
+    picture: np.ndarray, whole: Reading | None, drawn: Mapping[int, DrawnBox]
 ) -> dict[int, Reading]:
-    if not boxes:
+    """`whole` is given only for a picture that shows all that its node measured."""
+    shape = Shape.of(picture.shape[1::-1], whole is not None)
+    if not (boxes := {id_: box for id_, each in drawn.items() if (box := each.on(shape))}):
         return {}
     estimator = RegionEstimator(picture, whole)
     return {region_id: estimator.of(box) for region_id, box in boxes.items()}

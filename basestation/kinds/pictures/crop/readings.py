@@ -88,7 +88,7 @@ def pictures_before(
 ) -> Generator[Row]:
     """Newest first, each with the reading of its whole."""
     yield from db.execute(
-        f"""SELECT f.id, f.captured, all_shown, png, cover, gcc, brightness, flags FROM frames f
+        f"""SELECT f.id, f.captured, all_shown, file, cover, gcc, brightness, flags FROM frames f
         CROSS JOIN pictures p ON p.frame_id = f.id CROSS JOIN readings r ON r.frame_id = f.id
         WHERE node_id = ? AND (f.captured, f.id) < (?, ?) AND +region_id {_AMONG}
         ORDER BY f.captured DESC, f.id DESC""",

@@ -4,10 +4,12 @@ import dataclasses
 import json
 import math
 from collections.abc import Iterable
-from sqlite3 import Connection
+from sqlite3 import Connection, Row
 from typing import NamedTuple
 
 from basestation.kinds.pictures.crop.schema import RECONSTRUCTION
+from basestation.kinds.pictures.crop.shapes import DrawnBox, Shape
+from basestation.kinds.pictures.table import latest_shape
 from basestation.store.database import transaction
 from node import crop
 from node.crop import Box
@@ -52,9 +54,10 @@ def list_regions(db: Connection, node_id: int) -> list[Region]:
     ]
 
 
-def drawn_boxes(db: Connection, node_id: int) -> dict[int, Box]:
-    rows = db.execute("SELECT id, box FROM regions WHERE node_id = ? AND box NOT NULL", (node_id,))
-    return {region_id: tuple(json.loads(box)) for region_id, box in rows}
+def drawn_boxes(db: Connection, node_id: int) -> dict[int, DrawnBox]:
+    return _boxes(
+        db.execute("SELECT * FROM regions WHERE node_id = ? AND box NOT NULL", (node_id,))
+    )
 
 
 def whole_ids(db: Connection, node_id: int) -> list[int]:
@@ -84,16 +87,17 @@ def draw_region(db: Connection, node_id: int, name: str, box: Box) -> None:
     crop.check_region_name(name)
     crop.check_box("box", box)
     with transaction(db):
-        if not (known := list_regions(db, node_id)):
+        known, shape = list_regions(db, node_id), latest_shape(db, node_id)
+        if not (known and shape):
             raise SparsefieldError("regions are drawn on a camera, and this node has no picture")
         if any(region.name == name for region in known):
             raise SparsefieldError(f"this camera already has a region named {name!r}")
         if len(drawn_boxes(db, node_id)) >= crop.MAX_REGIONS:
             raise SparsefieldError(f"a camera has at most {crop.MAX_REGIONS} drawn regions")
         db.execute(
-            "INSERT INTO regions (node_id, measured_on, name, box, backlog_before, backlog_frame)"
-            " VALUES (?, ?, ?, ?, ?, 0)",
-            (node_id, RECONSTRUCTION, name, json.dumps(box), math.inf),
+            "INSERT INTO regions (node_id, measured_on, name, box, backlog_before, backlog_frame,"
+            " aspect, all_shown) VALUES (?, ?, ?, ?, ?, 0, ?, ?)",
+            (node_id, RECONSTRUCTION, name, json.dumps(box), math.inf, *shape),
         )
 
 
@@ -113,16 +117,25 @@ def newest_backlog(db: Connection) -> Backlog | None:
 
 def boxes_in_backlog(
     db: Connection, backlog: Backlog, back_to: tuple[float, int] | None
-) -> dict[int, Box]:
+) -> dict[int, DrawnBox]:
     """Of the camera's regions whose own backlog starts in that stretch."""
     rows = db.execute(
-        "SELECT id, box FROM regions"
+        "SELECT * FROM regions"
         " WHERE node_id = ? AND (backlog_before, backlog_frame) BETWEEN (?, ?) AND (?, ?)",
         (backlog.node_id, *(back_to or (0, 0)), *backlog.before),
     )
-    return {id_: tuple(json.loads(box)) for id_, box in rows}
+    return _boxes(rows)
 
 
 def set_backlog(db: Connection, ids: Iterable[int], before: tuple[float, int] | None) -> None:
     query = "UPDATE regions SET backlog_before = ?, backlog_frame = ? WHERE id = ?"
     db.executemany(query, [(*(before or (None, None)), id_) for id_ in ids])
+
+
+def _boxes(rows: Iterable[Row]) -> dict[int, DrawnBox]:
+    return {
+        row["id"]: DrawnBox(
+            tuple(json.loads(row["box"])), row["aspect"] and Shape(row["aspect"], row["all_shown"])
+        )
+        for row in rows
+    }

@@ -15,6 +15,8 @@ class View(NamedTuple):
     """Of unit length, with faint and strong edges made alike."""
     detail: float
     """The strength of the edges, as a share of the local brightness."""
+    aspect: float
+    """Width over height. Views of different shapes do not show the same ground."""
 
     @classmethod
     def of(cls, picture: np.ndarray) -> "View":
@@ -22,7 +24,11 @@ class View(NamedTuple):
         level = np.log(np.asarray(grey, np.float32) + 16)
         edges = _blur(level, 1) - _blur(level, 3)
         even = edges / (_blur(np.abs(edges), 5) + 0.02)
-        return cls(even / (np.linalg.norm(even) + 1e-6), float(edges.std()))
+        return cls(
+            even / (np.linalg.norm(even) + 1e-6),
+            float(edges.std()),
+            picture.shape[1] / picture.shape[0],
+        )
 
     def likeness(self, other: "View") -> float:
         """1 for the same view, and about 0 for an unrelated one."""

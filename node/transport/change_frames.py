@@ -1,0 +1,112 @@
+"""Measuring a waiting frame against those that the station has confirmed.
+
+It is done when the frame is sent, not when it is taken, so that after an outage each frame still
+builds on the one before it. Nothing here is precious: without it the node starts afresh.
+"""
+
+import dataclasses
+import logging
+from pathlib import Path
+from typing import NamedTuple
+
+from node import changes
+from node.changes import Reference
+from node.errors import SparsefieldError
+from node.packets.planning import split_budget
+from node.protocol.envelope import Envelope, lineage_of
+from node.support.files import replacing
+from node.transport.kept_picture import KeptPicture
+
+log = logging.getLogger(__name__)
+
+FOLDER = "references"
+_SENT, _CONFIRMED, _DRAFT = ".sent", ".confirmed", ".partial"
+_LENGTH_BYTES = 4
+
+
+class _Measured(NamedTuple):
+    envelope: Envelope
+    reference: Reference
+
+    def to_bytes(self) -> bytes:
+        envelope = self.envelope.to_bytes()
+        return len(envelope).to_bytes(_LENGTH_BYTES) + envelope + self.reference.to_bytes()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "_Measured":
+        end = _LENGTH_BYTES + int.from_bytes(data[:_LENGTH_BYTES])
+        return cls(Envelope.from_bytes(data[_LENGTH_BYTES:end]), Reference.from_bytes(data[end:]))
+
+
+class ChangeFrames:
+    """A file for each frame that is on its way, and for each that later ones may refer to."""
+
+    def __init__(self, state: Path, epoch: int) -> None:
+        self._folder = state / FOLDER
+        self._sent, self._confirmed = (self._read(ending, epoch) for ending in (_SENT, _CONFIRMED))
+
+    def is_on_its_way(self, sequence: int) -> bool:
+        return sequence in self._sent
+
+    def measure(self, envelope: Envelope, picture: bytes | None) -> Envelope:
+        """`envelope` with a change frame's packets: the same each time, until it is answered.
+
+        Raises `SparsefieldError` or `OSError` if they cannot be made, or cannot be kept.
+        """
+        sequence = envelope.sequence
+        if sequence not in self._sent:
+            kept = KeptPicture.from_bytes(picture or b"")
+            references = {number: each.reference for number, each in self._confirmed.items()}
+            count, length = split_budget(kept.budget, kept.packet)
+            packets, reference = changes.encode(
+                kept.picture, sequence, references, count, length, kept.crop
+            )
+            named = sorted(changes.named_by(packets, sequence))
+            lineage = lineage_of(self._confirmed[number].envelope.packets for number in named)
+            sent = dataclasses.replace(envelope, packets=packets, lineage=lineage)
+            self._folder.mkdir(exist_ok=True)
+            with replacing(self._path(sequence, _SENT), draft_name=_DRAFT) as draft:
+                draft.write_bytes(_Measured(sent, reference).to_bytes())
+            self._sent[sequence] = _Measured(sent, reference)
+        sent = self._sent[sequence].envelope
+        return dataclasses.replace(envelope, packets=sent.packets, lineage=sent.lineage)
+
+    def confirm(self, sequence: int) -> None:
+        """Later frames may now refer to it."""
+        self._confirmed[sequence] = self._sent.pop(sequence)
+        self._path(sequence, _SENT).replace(self._path(sequence, _CONFIRMED))
+        for number in self._confirmed.keys() - changes.worth_keeping(self._confirmed):
+            self._drop(self._confirmed, number, _CONFIRMED)
+
+    def forget(self, sequence: int) -> None:
+        """A frame that nothing is to refer to."""
+        self._drop(self._sent, sequence, _SENT)
+
+    def forget_before(self, sequence: int) -> None:
+        for number in [number for number in self._sent if number < sequence]:
+            self.forget(number)
+
+    def start_afresh(self) -> None:
+        self._sent, self._confirmed = {}, {}
+        for path in self._folder.glob("*"):
+            path.unlink()
+
+    def _drop(self, frames: dict[int, _Measured], sequence: int, ending: str) -> None:
+        if frames.pop(sequence, None):
+            self._path(sequence, ending).unlink(missing_ok=True)
+
+    def _path(self, sequence: int, ending: str) -> Path:
+        return self._folder / f"{sequence}{ending}"
+
+    def _read(self, ending: str, epoch: int) -> dict[int, _Measured]:
+        found = {}
+        for path in self._folder.glob(f"*{ending}"):
+            try:
+                measured = _Measured.from_bytes(path.read_bytes())
+                if measured.envelope.epoch == epoch:
+                    found[measured.envelope.sequence] = measured
+                    continue
+            except (SparsefieldError, OSError) as error:
+                log.warning("%s is passed over: %s", path, error)
+            path.unlink()
+        return found
