@@ -21,6 +21,7 @@ def add_parser(commands: Commands) -> None:
     add("--size", metavar="WxH", help="default: as a live camera, such as 74x55 for 4:3")
     add("--regions", type=int, default=0, metavar="N", help="how many regions the camera measures")
     add("--stills", action="store_true", help="the pictures are unrelated")
+    add("--changes", action="store_true", help="plan change frames, which need a way back")
     add("--frames", type=int, default=40, metavar="N", help="use the first N (default 40)")
     add("--model", type=Path, metavar="DIR", help="default: the shipped model")
     parser.set_defaults(run=run)

@@ -39,11 +39,18 @@ def run(args: argparse.Namespace) -> None:
     for number in _with_progress(list(frames)):
         packets = _read_frame(number, frames[number])
         unused += len(frames[number]) - len(packets)
-        if packets:
+        if not packets:
+            continue
+        try:
             result = decoder.decode(packets, args.method, scene)
-            scene = None if args.stills else result.scene
-            (args.out / f"{number:06d}.png").write_bytes(result.png())
-            done += 1
+        except PacketError as error:
+            log.error("frame %d has no picture: %s", number, error)
+            unused += len(packets)
+            continue
+        # A change frame cannot be decoded alone.
+        scene = None if args.stills and not result.reference else result.scene
+        (args.out / f"{number:06d}.png").write_bytes(result.png())
+        done += 1
     engine = {"onnx": "ONNX Runtime", "tf": "TensorFlow"}[decoder.engine.name]
     print(f"{done} pictures are in {args.out} ({decoder.provider}; latent search in {engine})")
     if unused:

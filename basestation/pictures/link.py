@@ -25,10 +25,18 @@ def over_link(
     method: str = "auto",
     rng: np.random.Generator | None = None,
 ) -> Iterator[Delivery]:
-    """Each frame of which anything arrives, when packets are lost at random with odds `loss`."""
+    """Each frame of which anything arrives, when packets are lost at random with odds `loss`.
+
+    Every change frame is given, as it would be if it arrived whole. Only those that do are
+    confirmed, so the others cost what a loss costs the frames after it.
+    """
     encoder, scene, rng = Encoder(sensing), None, rng or np.random.default_rng(0)
     for frame, original in enumerate(pictures):
-        if packets := [p for p in encoder.encode(original, frame) if rng.random() >= loss]:
+        sent = encoder.encode(original, frame)
+        arrived = [packet for packet in sent if rng.random() >= loss]
+        if packets := sent if sensing.changes else arrived:
             result = decoder.decode(packets, method, scene)
-            scene = None if sensing.stills else result.scene
+            if arrived == packets:
+                scene = None if sensing.stills else result.scene
+                encoder.confirm(frame)
             yield Delivery(frame, result.picture, psnr(original, result.picture))

@@ -75,7 +75,9 @@ class ChangeFrames:
         """Later frames may now refer to it."""
         self._confirmed[sequence] = self._sent.pop(sequence)
         self._path(sequence, _SENT).replace(self._path(sequence, _CONFIRMED))
-        for number in self._confirmed.keys() - changes.worth_keeping(self._confirmed):
+        # One numbered higher is left from a state that has since been put back.
+        earlier = [number for number in self._confirmed if number <= sequence]
+        for number in self._confirmed.keys() - changes.worth_keeping(earlier):
             self._drop(self._confirmed, number, _CONFIRMED)
 
     def forget(self, sequence: int) -> None:

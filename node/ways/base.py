@@ -103,6 +103,10 @@ class Way(abc.ABC):
     def regions_a_frame(self, regions: int) -> int:
         """How many of so many regions' readings a frame has room for."""
 
+    @abc.abstractmethod
+    def bytes_of_readings(self, regions: int) -> int:
+        """How much of each packet the crop readings take."""
+
     @classmethod
     @abc.abstractmethod
     def read(cls, data: bytes) -> Packet:

@@ -11,7 +11,7 @@ from node.changes import Reference, framing
 from node.errors import SparsefieldError
 from node.packets import planning
 from node.packets.header import Header
-from node.packets.trailer import CropReport
+from node.packets.trailer import READING_BITS, CropReport
 from node.settings import Sensing
 from node.ways.base import FrameFacts, Packet, Way
 from node.ways.shaped import Shaped
@@ -61,6 +61,9 @@ class Changes(Way):
 
     def regions_a_frame(self, regions: int) -> int:
         return framing.regions_that_fit(regions, framing.room(self.count, self.length))
+
+    def bytes_of_readings(self, regions: int) -> int:
+        return -(-READING_BITS * (1 + self.regions_a_frame(regions)) // (8 * self.count))
 
     @classmethod
     def read(cls, data: bytes) -> Packet:

@@ -25,6 +25,9 @@ class Standalone(Way):
         share = self.share(regions)
         return min(regions, share.each * self.count) if share else 0
 
+    def bytes_of_readings(self, regions: int) -> int:
+        return share.bytes if (share := self.share(regions)) else 0
+
     def share(self, regions: int) -> Share | None:
         """How the readings of so many regions fit into a frame's packets."""
         return Share.fit(regions, self.count, self.length)

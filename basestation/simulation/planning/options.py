@@ -9,11 +9,11 @@ from basestation.pictures import Decoder
 from basestation.pictures.link import Delivery, over_link
 from node.packets.planning import split_budget
 from node.protocol.airtime import DataRate
-from node.protocol.radio_tags import MIN_UPLINK_BYTES, TAG_BYTES
+from node.protocol.radio_tags import TAG_BYTES
 from node.radio.allowance import PICTURE_SHARE
 from node.radio.fitting import frame_airtime
 from node.settings import Sensing
-from node.ways.shaped import Shaped
+from node.ways import way_for
 
 _PACKET_MULTIPLES = (0.25, 0.5, 1, 2, 3, 5, 10)
 _SETTLING_FRAMES = 20
@@ -23,7 +23,8 @@ _SETTLING_FRAMES = 20
 class Option:
     budget: int
     """Bytes on the air, with tags and crop readings."""
-    loss: float
+    arriving: float
+    """The share of pictures that arrive."""
     packets: int
     airtime: float
     """Seconds a picture."""
@@ -34,7 +35,7 @@ class Option:
 
     @property
     def arriving_a_day(self) -> float:
-        return self.pictures_a_day * (1 - self.loss**self.packets)
+        return self.pictures_a_day * self.arriving
 
     @property
     def mean_psnr(self) -> float:
@@ -45,8 +46,8 @@ class Option:
         return min(delivery.psnr for delivery in self.deliveries)
 
 
-def usual_budgets(payload: int) -> list[int]:
-    return sorted({max(MIN_UPLINK_BYTES, int(payload * share)) for share in _PACKET_MULTIPLES})
+def usual_budgets(payload: int, least: int) -> list[int]:
+    return sorted({max(least, int(payload * share)) for share in _PACKET_MULTIPLES})
 
 
 def try_option(
@@ -56,24 +57,25 @@ def try_option(
     rate: DataRate,
     allowance: float,
     regions: int,
+    loss: float,
 ) -> Option:
-    """`sensing` is as the radio fits it, and the link loses what it expects to be lost.
+    """`sensing` is as the radio fits it, and the link loses the share `loss` of packets.
 
     `allowance` is seconds of airtime a day.
     """
     count, length = split_budget(sensing.budget, sensing.packet)
     airtime, budget = frame_airtime([length] * count, rate), count * (TAG_BYTES + length)
-    if readings := Shaped(sensing, b"").share(regions):
-        left = length - readings.bytes
-        sensing = dataclasses.replace(sensing, bytes=count * left, packet=left)
+    left = length - way_for(sensing)(sensing, b"").bytes_of_readings(regions)
+    sensing = dataclasses.replace(sensing, bytes=count * left, packet=left)
+    arriving = (1 - loss) ** count if sensing.changes else 1 - loss**count
     # A season has far more settled frames than first ones, so those are left out of the score.
     first = 0 if sensing.stills else min(_SETTLING_FRAMES, len(pictures) // 2)
     # The link is run again until every picture has arrived, so all budgets score the same ones.
     scored: dict[int, Delivery] = {}
     rng = np.random.default_rng(0)
     while len(scored) < len(pictures) - first:
-        arrived = over_link(decoder, pictures, sensing, sensing.expect_loss, rng=rng)
+        arrived = over_link(decoder, pictures, sensing, loss, rng=rng)
         scored = {got.frame: got for got in arrived if got.frame >= first} | scored
     deliveries = [scored[frame] for frame in sorted(scored)]
     a_day = PICTURE_SHARE * allowance / airtime
-    return Option(budget, sensing.expect_loss, count, airtime, a_day, deliveries)
+    return Option(budget, arriving, count, airtime, a_day, deliveries)

@@ -1,6 +1,7 @@
 """A plan from start to end: its table, its figures and the settings for the node."""
 
 import argparse
+import dataclasses
 import logging
 import math
 from pathlib import Path
@@ -17,11 +18,13 @@ from node.pictures import list_pictures, load_picture, no_pictures, open_picture
 from node.protocol.airtime import LEAST_AIRTIME, REGIONS, check_rate
 from node.protocol.radio_tags import MIN_UPLINK_BYTES
 from node.radio.fitting import fit_sensing
-from node.settings import MAX_EXPECTED_LOSS, Sensing, in_own_shape
+from node.settings import MAX_EXPECTED_LOSS, Sensing
 from node.support.clock import DAY
 from node.support.toml_settings import check_range, parse_size
 
 log = logging.getLogger(__name__)
+
+_LEAST_FOR_CHANGES = 80  # on the air, so that tags and readings leave enough
 
 
 def make_plan(args: argparse.Namespace) -> None:
@@ -32,24 +35,26 @@ def make_plan(args: argparse.Namespace) -> None:
     check_range("airtime", args.airtime, LEAST_AIRTIME)
     check_range("frames", args.frames, 1)
     check_range("regions", args.regions, 0, MAX_REGIONS)
-    for budget in args.bytes or ():
-        check_range("bytes", budget, MIN_UPLINK_BYTES)
     if not 0 <= args.loss <= MAX_EXPECTED_LOSS:
         raise SparsefieldError(f"loss is {args.loss:g}, but must be from 0 to {MAX_EXPECTED_LOSS}")
     allowance = region.allowance(args.airtime)
     # Sensing refuses a size past the limits before any picture is scaled to it.
-    asked_size = Sensing(size=parse_size(args.size)).size if args.size else None
-    pictures, unread = _read(args.paths, asked_size, args.frames)
-    size = pictures[0].shape[1], pictures[0].shape[0]
+    like = Sensing(stills=args.stills, changes=args.changes, packet=rate.payload)
+    like = dataclasses.replace(like, size=parse_size(args.size)) if args.size else like
+    pictures, unread = _read(args.paths, like, args.frames)
+    size, expected = (pictures[0].shape[1], pictures[0].shape[0]), 0 if args.changes else args.loss
+    least = _LEAST_FOR_CHANGES if args.changes else MIN_UPLINK_BYTES
+    for budget in args.bytes or ():
+        check_range("bytes", budget, least)
     asked = [
-        Sensing(None, budget, size, rate.payload, args.stills, args.loss)
-        for budget in sorted(args.bytes or usual_budgets(rate.payload))
+        dataclasses.replace(like, bytes=budget, size=size, expect_loss=expected)
+        for budget in sorted(args.bytes or usual_budgets(rate.payload, least))
     ]
     candidates = list(dict.fromkeys(fit_sensing(sensing, rate, allowance) for sensing in asked))
     decoder = Decoder(args.model)
     args.out.mkdir(parents=True, exist_ok=True)
     options = [
-        try_option(decoder, pictures, sensing, rate, allowance, args.regions)
+        try_option(decoder, pictures, sensing, rate, allowance, args.regions, args.loss)
         for sensing in tqdm(candidates, unit="budget", disable=None, leave=False)
     ]
 
@@ -77,6 +82,11 @@ def _settings(
     option = min(options, key=lambda option: abs(option.budget - payload))
     every = 60 * math.ceil(DAY / option.pictures_a_day / 60)
     fixed_rate = f"data_rate = {args.data_rate}  # a modem without it lets the network choose"
+    if args.changes:
+        return (
+            "\nA node sends change frames by default when it has a broker. For the row nearest to"
+            f" one packet:\n\n[camera.sensing]\nbytes = {option.budget}\n"
+        )
     lines = [
         "\nFor the node, beside its modem and camera. To use another row, change bytes and every.",
         "\n[radio]",
@@ -95,17 +105,16 @@ def _settings(
     return "\n".join(lines) + "\n"
 
 
-def _read(
-    paths: list[Path], size: tuple[int, int] | None, most: int
-) -> tuple[list[np.ndarray], int]:
-    """With no `size`, the first picture gives the shape."""
+def _read(paths: list[Path], sensing: Sensing, most: int) -> tuple[list[np.ndarray], int]:
+    """With the default size, the first picture gives the shape."""
     chosen, pictures = list_pictures(paths)[:most], []
     if not chosen:
         raise no_pictures(paths)
     for path in chosen:
         try:
-            size = size or in_own_shape(open_picture(path).size, Sensing.size)
-            pictures.append(load_picture(path, size))
+            if sensing.has_default_size:
+                sensing = sensing.in_shape_of(open_picture(path).size)
+            pictures.append(load_picture(path, sensing.size))
         except SparsefieldError as error:
             log.error("%s", error)
     if not pictures:
