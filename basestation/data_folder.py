@@ -7,6 +7,7 @@ from pathlib import Path
 
 from basestation.kinds import KINDS
 from basestation.kinds.pictures import originals as originals
+from basestation.kinds.pictures.crop.stale_colour import judge_stale_colour
 from basestation.store import schema
 from basestation.store.database import connect, migrate, store_path
 from basestation.store.room import lack_of_room
@@ -37,6 +38,7 @@ def open_store(
                 migrate(db, components)
             except SparsefieldError as error:
                 raise SparsefieldError(f"{path}: {error}") from None
+            judge_stale_colour(db)
             yield db
     except sqlite3.DatabaseError as error:
         cause = f": {lack}. Make room on it" if (lack := lack_of_room(data)) else ""

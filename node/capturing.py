@@ -5,15 +5,18 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from typing import TypeVar
 
 from node.config import NodeConfig
 from node.settings import Sensing
 from node.source import Capture
 from node.support.clock import DAY, Moment
 from node.support.service import SparingLog
-from node.transport.spool import Spool, SpoolError
+from node.transport.spool import RepairedError, Spool, SpoolError
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 _FAILURES_LOGGED_IN_FULL = 100
 _FAILURE_SHOWN_SECONDS = DAY
@@ -62,14 +65,14 @@ class Capturing(threading.Thread):
         return reason if time.monotonic() < when + _FAILURE_SHOWN_SECONDS else None
 
     def recall(self, key: str) -> bytes | None:
-        return self._spool.recall(key)
+        return _past_repair(lambda: self._spool.recall(key))
 
     def remember(self, key: str, value: bytes) -> None:
         with contextlib.suppress(SpoolError):
             self._spool.remember(key, value)
 
     def sequence(self) -> int:
-        return self._spool.counters().sequence
+        return _past_repair(self._spool.counters).sequence
 
     def fit(self, sensing: Sensing) -> Sensing:
         return self._fit(sensing)
@@ -90,7 +93,7 @@ class Capturing(threading.Thread):
     def _keep(self, capture: Capture) -> None:
         moment = capture.moment or Moment.ago(capture.age)
         # With --once the input can wait, so nothing need be thinned out.
-        while self.once and self._spool.is_full() and not self.stop.wait(0.05):
+        while self.once and _past_repair(self._spool.is_full) and not self.stop.wait(0.05):
             pass
         while True:
             try:
@@ -103,6 +106,8 @@ class Capturing(threading.Thread):
                     capture.picture,
                 )
                 break
+            except RepairedError:
+                continue
             except SpoolError as error:
                 self._last_failure = str(error), time.monotonic()
                 self._sparing.warn("disk", f"{error}; capture waits until it can be written")
@@ -111,3 +116,10 @@ class Capturing(threading.Thread):
         if not self.once:
             with contextlib.suppress(SpoolError):
                 self._spool.thin()
+
+
+def _past_repair(read: Callable[[], T]) -> T:
+    try:
+        return read()
+    except RepairedError:
+        return read()

@@ -16,9 +16,10 @@ from node.errors import SparsefieldError
 from node.protocol.heartbeat import Heartbeat
 from node.settings import Sensing
 from node.support.service import SparingLog, hold_folder, tell_systemd
+from node.transport.rosters import Rosters
 from node.transport.self_report import take_heartbeat
 from node.transport.sender import MqttSender
-from node.transport.spool import Spool, SpoolError
+from node.transport.spool import RepairedError, Spool, SpoolError
 
 log = logging.getLogger(__name__)
 
@@ -50,12 +51,14 @@ def run_node(
     With `wait`, the link gets only so many seconds more. False means that frames are left.
     """
     settings, version = config.node, importlib.metadata.version("sparsefield")
+    regions = tuple(getattr(config.source_settings, "regions", ()))
 
     def heartbeat() -> Heartbeat:
         return dataclasses.replace(
             take_heartbeat(spool, version, capturing.last_failure, settings.voltage_file),
             every=None if once else settings.heartbeat_seconds,
-            regions=tuple(getattr(config.source_settings, "regions", ())) or None,
+            regions=regions or None,
+            earlier_regions=rosters.earlier() or None,
         )
 
     with (
@@ -63,6 +66,7 @@ def run_node(
         contextlib.closing(Spool(settings.state, int(settings.spool_mb * 1e6))) as spool,
         contextlib.closing(_sender(config, spool, heartbeat, stop, once, wait)) as sender,
     ):
+        rosters = Rosters(spool, regions)
         capturing = Capturing(
             config, spool, once, stop, sender.wake, sender.fit, sender.may_send_changes
         )
@@ -79,6 +83,11 @@ def run_node(
     if capturing.error:
         raise capturing.error
     waiting = f"{left} frames wait in {settings.state}" if left else "no frame waits"
+    if once and spool.lost:
+        raise SparsefieldError(
+            f"{spool.lost} frames were lost to damage in the spool; {waiting}."
+            " `sparsefield import` restores a camera's from its originals"
+        )
     if not once or (finished and not left):
         log.info("done; %s", waiting)
         return True
@@ -128,6 +137,8 @@ def _pump(spool: Spool, sender: Sender, capturing: Capturing, wait: float) -> No
             # A full spool holds capture up, so it is the link that is waited for then too.
             if finished or (wait < math.inf and spool.is_full()):
                 deadline = min(deadline, now + wait)
+        except RepairedError:
+            done = False
         except SpoolError as error:
             sparing.warn("disk", str(error))
             capturing.stop.wait(1)

@@ -87,7 +87,8 @@ class Recorder:
         if isinstance(note, Heartbeat):
             nodes.save_heartbeat(self._db, node_id, note)
             for each in twins.family(self._db, node_id):
-                save_roster(self._db, each, note.regions or ())
+                for names in note.rosters:
+                    save_roster(self._db, each, names)
         else:
             for place, name in enumerate(note.names, note.first):
                 name_region(self._db, node_id, note.roster, place, name)

@@ -18,10 +18,12 @@ from PIL import Image
 
 from node.errors import SparsefieldError
 from node.pictures import FORMATS
-from node.protocol.card import INDEX, SCHEMA, Entry, Setup, has_tables, picture_path
+from node.protocol.card import INDEX, SCHEMA, Entry, Setup, has_tables, picture_path, salvage_index
 from node.protocol.envelope import join_packets
 from node.support.files import replacing
+from node.support.salvage import is_damage
 from node.support.sqlite import used_bytes
+from node.support.sqlite_pages import read_journal
 
 log = logging.getLogger(__name__)
 
@@ -52,15 +54,30 @@ class Keeper:
         """Returns a problem when it first arises. None stops the node from sending."""
         if not self._max_bytes:
             return None
+        repaired = None
         try:
-            problem = self._keep(self._db or self._open(), entry, picture, dark)
+            try:
+                if self._db is None and read_journal(self._folder / INDEX).is_broken:
+                    repaired = self._repair()
+                problem = self._keep(self._db or self._open(), entry, picture, dark)
+            except sqlite3.Error as error:
+                if not is_damage(error):
+                    raise
+                repaired = self._repair()
+                problem = self._keep(self._open(), entry, picture, dark)
         except (OSError, sqlite3.Error, SparsefieldError) as error:
             self.close()
             problem = getattr(error, "strerror", None) or str(error)
         is_new, self._problem = problem != self._problem, problem
-        return (
-            f"originals are not kept in {self._folder}: {problem}" if problem and is_new else None
-        )
+        if problem and is_new:
+            return f"originals are not kept in {self._folder}: {problem}"
+        return repaired
+
+    def _repair(self) -> str:
+        self.close()
+        found = salvage_index(self._folder / INDEX, self._setup)
+        log.error("the damaged index is set aside as %s", found.aside)
+        return f"{found.lost['frames']} frames lost from the card: {INDEX} was damaged"
 
     def _open(self) -> sqlite3.Connection:
         self._folder.mkdir(exist_ok=True)

@@ -10,6 +10,7 @@ from node.crop import Box, check_box, check_regions
 from node.errors import SparsefieldError
 from node.protocol.topics import check_name
 from node.support.clock import Moment
+from node.support.salvage import Salvaged, salvage
 
 FOLDER = "originals"
 INDEX = "frames.db"
@@ -70,6 +71,27 @@ def has_tables(db: sqlite3.Connection) -> bool:
     if found != FORMAT:
         raise SparsefieldError(f"{INDEX} is of format {found}; this is format {FORMAT}")
     return True
+
+
+def salvage_index(index: Path, setup: Setup | None = None) -> Salvaged:
+    """Frames whose setup is lost are given `setup`, or else are lost with it."""
+
+    def mend(db: sqlite3.Connection, _: Salvaged) -> None:
+        orphans = "setup_id NOT IN (SELECT id FROM setups)"
+        if setup:
+            text = setup.to_json()
+            db.execute("INSERT OR IGNORE INTO setups (setup) VALUES (?)", (text,))
+            own = "(SELECT id FROM setups WHERE setup = ?)"
+            db.execute(f"UPDATE frames SET setup_id = {own} WHERE {orphans}", (text,))
+        db.execute(f"DELETE FROM frames WHERE {orphans}")
+        # A picture whose frame is lost stays listed, and its number must not be given again.
+        db.execute("DELETE FROM sqlite_sequence")
+        db.execute(
+            "INSERT INTO sqlite_sequence SELECT 'frames', ifnull(max(id), 0)"
+            " FROM (SELECT id FROM frames UNION ALL SELECT frame_id FROM pictures)"
+        )
+
+    return salvage(index, lambda db: db.executescript(SCHEMA), mend)
 
 
 def picture_path(folder: Path, name: str) -> Path:

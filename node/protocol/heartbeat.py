@@ -30,10 +30,20 @@ class Heartbeat:
     """Seconds to the next heartbeat. A node that is about to end or to sleep leaves it out."""
     regions: tuple[str, ...] | None = None
     """The names of the regions whose readings its packets carry."""
+    earlier_regions: tuple[tuple[str, ...], ...] | None = None
+    """Likewise for frames from before its regions were changed, oldest first."""
+
+    @property
+    def rosters(self) -> list[tuple[str, ...]]:
+        return [names for names in (*(self.earlier_regions or ()), self.regions) if names]
 
     def to_bytes(self) -> bytes:
         known = {name: value for name, value in vars(self).items() if value is not None}
-        return json.dumps(known, separators=(",", ":")).encode()
+        data = json.dumps(known, separators=(",", ":")).encode()
+        if len(data) > MAX_HEARTBEAT_BYTES and self.earlier_regions:
+            # The later ones get their turn once the frames of the oldest have gone.
+            return dataclasses.replace(self, earlier_regions=self.earlier_regions[:-1]).to_bytes()
+        return data
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Heartbeat":
@@ -44,7 +54,8 @@ class Heartbeat:
             table = json.loads(data)
             known = {name: table[name] for name in vars(cls()) if table.get(name) is not None}
             heartbeat = build(cls, known, Path())
-            check_regions(dict.fromkeys(known.pop("regions", ()), WHOLE))
+            for names in (known.pop("regions", ()), *known.pop("earlier_regions", ())):
+                check_regions(dict.fromkeys(names, WHOLE))
         except (ValueError, AttributeError, RecursionError, SparsefieldError) as error:
             raise PacketError(f"it is not a heartbeat: {error}") from None
         for name, value in known.items():

@@ -9,7 +9,7 @@ from pathlib import Path
 from node.errors import SparsefieldError
 from node.radio.allowance import Account
 from node.support.clock import DAY, SET_SINCE, Moment
-from node.support.files import replacing
+from node.support.files import aside_of, replacing
 from node.support.toml_settings import build
 from node.transport.spool import SpoolError
 
@@ -71,6 +71,7 @@ class Ledger:
     def __init__(self, folder: Path, asleep: float) -> None:
         """`asleep` is the least time for which the board is off whenever it reboots."""
         self._path = folder / "radio.json"
+        self.damage: str | None = None
         self.entries = self._read() if self._path.exists() else Entries()
         self._opened = Moment.ago(0)
         passed = self.entries.moment.age()
@@ -98,12 +99,14 @@ class Ledger:
 
     def _read(self) -> Entries:
         try:
-            entries = build(Entries, json.loads(self._path.read_bytes()), Path())
-            if entries.format != FORMAT:
-                raise ValueError(f"it is of format {entries.format}; this is format {FORMAT}")
-        except (ValueError, SparsefieldError) as error:
-            raise SparsefieldError(f"{self._path}: {error}. Delete it to start afresh") from None
-        return entries
+            table = json.loads(self._path.read_bytes())
+            if (found := table["format"]) == FORMAT:
+                return build(Entries, table, Path())
+        except (ValueError, LookupError, TypeError, SparsefieldError):
+            self._path.replace(aside_of(self._path))
+            self.damage = f"{self._path.name} was damaged: airtime is counted afresh"
+            return Entries()
+        raise SparsefieldError(f"{self._path}: it is of format {found}; this is format {FORMAT}")
 
 
 def seconds_by_clock(then: float) -> float:

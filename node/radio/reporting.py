@@ -43,7 +43,7 @@ class Reporting:
             return None  # There is nothing to tell yet.
         failures = heartbeat.failures or 0
         interval = _HEARTBEAT_SECONDS if failures == told.failures else _FAILURE_SECONDS
-        names = self._names(now, heartbeat.regions or (), limit)
+        names = self._names(now, heartbeat.rosters, limit)
         names_first = names and told.names < told.heartbeat
         if probe or (now >= told.heartbeat + interval and not names_first):
             sent = {"heartbeat": now, "failures": failures}
@@ -59,12 +59,16 @@ class Reporting:
             since = max(self._told.paid_until, now - _BURST_SECONDS)
             self._told.paid_until = since + airtime * self._seconds_a_second
 
-    def _names(self, now: float, names: tuple[str, ...], limit: int) -> Note | None:
-        """All of them when they change, and again each day in case an uplink was lost."""
-        told, roster = self._told, roster_of(names)
-        first = told.next_name if roster == told.roster else 0
-        if not names or not (first or roster != told.roster or now >= told.names + _NAMES_SECONDS):
+    def _names(self, now: float, rosters: list[tuple[str, ...]], limit: int) -> Note | None:
+        """Each roster in turn when they change, and again each day in case an uplink was lost."""
+        told, numbers = self._told, list(map(roster_of, rosters))
+        at = first = 0
+        if told.roster in numbers:
+            first = told.next_name
+            at = numbers.index(told.roster) + (not first)
+        if not rosters or (at == len(rosters) and now < told.names + _NAMES_SECONDS):
             return None
+        names, roster = rosters[at % len(rosters)], numbers[at % len(rosters)]
         note = RegionNames.fitting(names, first, limit)
         sent = {"names": now, "roster": roster, "next_name": (first + len(note.names)) % len(names)}
         return Note(NAMES_PORT, note.to_bytes(), sent) if len(note.to_bytes()) <= limit else None

@@ -46,6 +46,8 @@ class RadioSender:
         self.wake = threading.Event()
         self._radio, self._settings, self._stop, self._keep_all = radio, settings, stop, keep_all
         self._ledger = ledger = Ledger(state, settings.asleep)
+        if ledger.damage:
+            spool.report_damage(ledger.damage)
         daily = settings.band.allowance(settings.airtime)
         self._allowance = Allowance(ledger.entries.account, daily, settings.band.duty_cycle)
         self._transmitter = Transmitter(radio, settings, ledger, self._allowance)

@@ -34,3 +34,8 @@ def _sync(path: Path) -> None:
             raise
     finally:
         os.close(handle)
+
+
+def aside_of(path: Path) -> Path:
+    """Where a damaged file is kept. Only the latest is, so that they cannot fill the disk."""
+    return path.with_name(f"{path.name}.damaged")

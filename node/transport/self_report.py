@@ -1,16 +1,19 @@
 """What a node says of itself in a heartbeat."""
 
+import json
 import shutil
+import time
 from pathlib import Path
 
 from node.protocol.heartbeat import Heartbeat
-from node.transport.spool import Spool
+from node.support.clock import DAY
+from node.transport.spool import DAMAGE_NOTE, Spool
 
 
 def take_heartbeat(
     spool: Spool, version: str, last_failure: str | None, voltage_file: Path | None
 ) -> Heartbeat:
-    counters = spool.counters()
+    counters, last_failure = spool.counters(), last_failure or _recent_damage(spool)
     return Heartbeat(
         version=version,
         sequence=counters.sequence,
@@ -22,6 +25,11 @@ def take_heartbeat(
         disk_free=shutil.disk_usage(spool.path).free,
         voltage=_voltage(voltage_file),
     )
+
+
+def _recent_damage(spool: Spool) -> str | None:
+    when, what = json.loads(spool.recall(DAMAGE_NOTE) or "[0, null]")
+    return what if time.time() < when + DAY else None
 
 
 def _voltage(file: Path | None) -> float | None:

@@ -2,15 +2,18 @@
 
 import contextlib
 import dataclasses
+import functools
+import json
 import logging
 import secrets
 import shutil
 import sqlite3
 import threading
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from node.errors import SparsefieldError
+from node.errors import PacketError, SparsefieldError
 from node.protocol.envelope import (
     MAX_MESSAGE_BYTES,
     OVERHEAD_BYTES,
@@ -19,12 +22,16 @@ from node.protocol.envelope import (
     split_packets,
 )
 from node.support.clock import Moment
+from node.support.salvage import is_damage, is_sound, salvage
 from node.support.service import SparingLog
 from node.support.sqlite import used_bytes
+from node.support.sqlite_pages import read_journal
+from node.transport.spool_repair import EPOCH_NOTE, mend_counters
 
 log = logging.getLogger(__name__)
 
 MIN_BYTES = 50_000
+DAMAGE_NOTE = "damage"
 _DISK_RESERVE_BYTES = 2_000_000
 _MIGRATIONS = (
     """
@@ -61,6 +68,10 @@ class SpoolError(SparsefieldError):
     """The disk is full or failing."""
 
 
+class RepairedError(SpoolError):
+    """Damage has been found and set aside. What was being done can be tried again."""
+
+
 class Spool:
     """Safe to share between threads."""
 
@@ -69,25 +80,64 @@ class Spool:
         self._max_bytes = max_bytes
         self._lock = threading.RLock()
         self._sparing = SparingLog(log)
-        with self._guard():
-            self._db = sqlite3.connect(self.path, check_same_thread=False)
-            # An exclusive lock needs no shared-memory file, so a full disk can still be read.
-            for pragma in ("locking_mode=EXCLUSIVE", "journal_mode=WAL", "synchronous=FULL"):
-                self._db.execute(f"PRAGMA {pragma}")
-            self._db.execute("PRAGMA foreign_keys=ON")
-            self._db.execute("PRAGMA wal_autocheckpoint=64")
-            self._db.execute("PRAGMA journal_size_limit=300000")
-        found = self._number("PRAGMA user_version")
+        self.lost = 0
+        """Frames that damage has cost since it was opened."""
+        self._known: Counters | None = None
+        self._depth = 0
+        self._beyond_repair: str | None = None
+        try:
+            if read_journal(self.path).is_broken or not self._open():
+                self._repair()
+        except sqlite3.Error as error:
+            if not is_damage(error):
+                raise SpoolError(f"{self.path}: {error}") from None
+            self._repair()
+
+    def _open(self) -> bool:
+        """False if it is damaged."""
+        self._db = sqlite3.connect(self.path, check_same_thread=False)
+        # An exclusive lock needs no shared-memory file, so a full disk can still be read.
+        for pragma in ("locking_mode=EXCLUSIVE", "journal_mode=WAL", "synchronous=FULL"):
+            self._db.execute(f"PRAGMA {pragma}")
+        self._db.execute("PRAGMA foreign_keys=ON")
+        self._db.execute("PRAGMA wal_autocheckpoint=64")
+        self._db.execute("PRAGMA journal_size_limit=300000")
+        (found,) = self._db.execute("PRAGMA user_version").fetchone()
         if not 0 <= found <= FORMAT:
             raise SparsefieldError(f"{self.path} is of format {found}; this is format {FORMAT}")
-        for version, script in enumerate(_MIGRATIONS[found:], found + 1):
-            steps = script.format(epoch=secrets.randbits(63))
-            with self._guard(), self._db:
-                self._db.executescript(f"BEGIN; {steps} PRAGMA user_version = {version};")
+        if not is_sound(self._db):
+            return False
+        _migrate(self._db, found)
         self.epoch = self.counters().epoch
+        if self.recall(EPOCH_NOTE) != (note := b"%d" % self.epoch):
+            with contextlib.suppress(SpoolError):
+                self.remember(EPOCH_NOTE, note)
+        return True
+
+    def _repair(self) -> None:
+        if db := getattr(self, "_db", None):
+            db.close()
+        known = self._known and dataclasses.astuple(self._known)
+        try:
+            found = salvage(self.path, _migrate, functools.partial(mend_counters, known=known))
+            self._open()
+        except (OSError, sqlite3.Error) as error:
+            self._beyond_repair = f"{self.path} is damaged, and cannot be replaced: {error}"
+            raise SparsefieldError(self._beyond_repair) from None
+        lost = found.lost["frames"]
+        log.error("the damaged spool is set aside as %s", found.aside)
+        self.report_damage(f"{len(self)} frames saved, {lost} lost: spool.db was damaged", lost)
+
+    def report_damage(self, what: str, lost: int = 0) -> None:
+        """Of any file in the state folder. The note outlasts a restart, to be told later."""
+        log.error("%s", what)
+        self.lost += lost
+        with contextlib.suppress(SpoolError):
+            self.remember(DAMAGE_NOTE, json.dumps([time.time(), what]).encode())
+            self.count_failures(max(1, lost))
 
     def close(self) -> None:
-        with self._guard():
+        with self._lock:
             self._db.close()
 
     def add(
@@ -168,6 +218,10 @@ class Spool:
         if row is None:
             return None
         kind, *when, body, fingerprint, back = row
+        if not (packets := _whole_packets(body)):
+            self.remove([sequence])
+            self.report_damage(f"frame {sequence} lost: spool.db was damaged", 1)
+            return None
         moment = Moment(*when)
         times = (moment.clock, moment.age(), bool(moment.synced))
         back = back if confirm and back else 0
@@ -175,7 +229,7 @@ class Spool:
             kind,
             self.epoch,
             sequence,
-            split_packets(body),
+            packets,
             *times,
             confirm,
             back,
@@ -212,7 +266,8 @@ class Spool:
 
     def counters(self) -> Counters:
         with self._guard():
-            return Counters(*self._db.execute("SELECT * FROM counters").fetchone())
+            self._known = Counters(*self._db.execute("SELECT * FROM counters").fetchone())
+            return self._known
 
     def used_bytes(self) -> int:
         with self._guard():
@@ -250,10 +305,35 @@ class Spool:
     @contextlib.contextmanager
     def _guard(self) -> Iterator[None]:
         with self._lock:
+            if self._beyond_repair:
+                raise SparsefieldError(self._beyond_repair)
+            self._depth += 1
             try:
                 yield
             except sqlite3.Error as error:
-                raise SpoolError(f"{self.path}: {error}") from None
+                if not is_damage(error):
+                    raise SpoolError(f"{self.path}: {error}") from None
+                if self._depth > 1:  # The transaction around this one has to end first.
+                    raise
+                self._repair()
+                raise RepairedError(f"{self.path} was damaged, and has been replaced") from None
+            finally:
+                self._depth -= 1
+
+
+def _migrate(db: sqlite3.Connection, found: int = 0) -> None:
+    for version, script in enumerate(_MIGRATIONS[found:], found + 1):
+        steps = script.format(epoch=secrets.randbits(63))
+        with db:
+            db.executescript(f"BEGIN; {steps} PRAGMA user_version = {version};")
+
+
+def _whole_packets(body: bytes) -> list[bytes] | None:
+    """SQLite cannot tell if the last page of a long row is blank."""
+    with contextlib.suppress(PacketError):
+        if all(packets := split_packets(body)):
+            return packets
+    return None
 
 
 def _rank(sequence: int) -> int:

@@ -85,6 +85,7 @@ def _packets(sensing, counter):
 class Board:
     def __init__(self, folder, clock_, radio=Air, regions=None, keep_all=False, **settings):
         self.settings = RadioSettings(**{"region": "EU868", "modem": folder / "modem"} | settings)
+        self.earlier = None
         self.clock, self.regions, self._folder, self._keep_all = clock_, regions, folder, keep_all
         self.radio = radio(clock_, self.settings)
         self.spool = Spool(folder, 10**8)
@@ -114,4 +115,4 @@ class Board:
 
     def _heartbeat(self):
         beat = take_heartbeat(self.spool, "0", self.last_failure, None)
-        return dataclasses.replace(beat, regions=self.regions)
+        return dataclasses.replace(beat, regions=self.regions, earlier_regions=self.earlier)

@@ -151,6 +151,14 @@ def test_names_and_failures_cross_within_their_share(board):
     assert sum(e.airtime for e in by_port[NAMES_PORT] + by_port[HEARTBEAT_PORT]) < 2.5 * 1.5
 
 
+def test_the_names_of_earlier_regions_cross_too(board):
+    node = board(regions=("left", "right"))
+    node.earlier = (("bed",), ("left",))
+    live(node, 1 / 4, 1800)
+    notes = [RegionNames.from_bytes(e.payload) for e in node.radio.sent if e.port == NAMES_PORT]
+    assert [note.names for note in notes] == [*node.earlier, node.regions]
+
+
 def test_a_board_that_is_on_for_one_uplink_still_names_its_regions(board):
     node = board(regions=("left",), jitter=0)
     for _ in range(3):
@@ -161,7 +169,16 @@ def test_a_board_that_is_on_for_one_uplink_still_names_its_regions(board):
     assert NAMES_PORT in [each.port for each in node.radio.sent] and len(node.radio.pictures) == 3
 
 
-def test_a_damaged_ledger_is_named(board, tmp_path):
+@pytest.mark.parametrize("content", [bytes(4096), b"", b'{"format": 1, "time": "x"}', b"[]"])
+def test_a_damaged_ledger_is_set_aside_and_reported(content, board, tmp_path):
+    (tmp_path / "radio.json").write_bytes(content)
+    live(node := board(), 1 / 4, 1800)
+    beat = next(read_heartbeat(e.payload) for e in node.radio.sent if e.port == HEARTBEAT_PORT)
+    assert node.radio.pictures and beat.failures == 1 and "afresh" in beat.last_failure
+    assert (tmp_path / "radio.json.damaged").read_bytes() == content
+
+
+def test_a_ledger_of_another_format_is_refused(board, tmp_path):
     (tmp_path / "radio.json").write_text('{"format": 2}')
     with pytest.raises(SparsefieldError, match=r"radio\.json: it is of format 2"):
         board()

@@ -43,13 +43,7 @@ def test_age_ignores_the_clock_and_is_unknown_after_a_reboot():
     assert dataclasses.replace(moment, boot="another").age() is None
 
 
-def test_a_newer_or_damaged_spool_is_refused_untouched(tmp_path):
+def test_a_newer_spool_is_refused(tmp_path):
     sqlite3.connect(tmp_path / "spool.db").execute("PRAGMA user_version = 9").connection.close()
     with pytest.raises(SparsefieldError, match="format 9"):
         Spool(tmp_path, 10**6)
-    (tmp_path / "other").mkdir()
-    damaged = tmp_path / "other" / "spool.db"
-    damaged.write_text("rubbish" * 100)
-    with pytest.raises(SparsefieldError, match=r"spool\.db: file is not a database"):
-        Spool(damaged.parent, 10**6)
-    assert damaged.read_text() == "rubbish" * 100

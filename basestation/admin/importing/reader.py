@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import logging
 import shutil
 import sqlite3
 import tempfile
@@ -10,9 +11,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from node.errors import SparsefieldError
-from node.protocol.card import FOLDER, INDEX, Setup, has_tables, picture_path
+from node.protocol.card import FOLDER, INDEX, Setup, has_tables, picture_path, salvage_index
 from node.protocol.envelope import split_packets
 from node.support.clock import Moment
+from node.support.salvage import is_damage, is_sound
+from node.support.sqlite_pages import journal_of, read_journal
+
+log = logging.getLogger(__name__)
 
 _COPY_TRIES = 20
 
@@ -39,8 +44,6 @@ class Card:
         return split_packets(self._db.execute(query, (frame.id,)).fetchone()[0])
 
     def _read(self) -> list[CardFrame]:
-        if (verdict := self._db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-            raise sqlite3.DatabaseError(verdict)
         rows = self._db.execute("SELECT id, setup FROM setups")
         setups = {id_: Setup.from_json(text) for id_, text in rows}
         rows = self._db.execute(
@@ -63,6 +66,7 @@ def open_card(path: Path) -> Iterator[Card]:
     with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as stack:
         try:
             _copy_index(folder, Path(scratch))
+            _mend_copy(Path(scratch, INDEX), folder)
             db = stack.enter_context(contextlib.closing(sqlite3.connect(Path(scratch, INDEX))))
             card = Card(folder, db)
         except (sqlite3.Error, OSError, ValueError, KeyError, TypeError) as error:
@@ -74,11 +78,29 @@ def open_card(path: Path) -> Iterator[Card]:
         yield card
 
 
+def _mend_copy(index: Path, folder: Path) -> None:
+    if not read_journal(index).is_broken:
+        try:
+            with contextlib.closing(sqlite3.connect(index)) as db:
+                if not has_tables(db) or is_sound(db):
+                    return
+        except sqlite3.Error as error:
+            if not is_damage(error):
+                raise
+    lost = salvage_index(index).lost["frames"]
+    with contextlib.closing(sqlite3.connect(index)) as db:
+        (saved,) = db.execute("SELECT count(*) FROM frames").fetchone()
+    if not saved:
+        raise ValueError("it is damaged, and no frame could be saved")
+    log.warning("%s is damaged: %d frames are read, and %d are lost", folder / INDEX, saved, lost)
+
+
 def _copy_index(folder: Path, scratch: Path) -> None:
     """SQLite would write to the card to open it, and a node that is running holds it locked."""
 
     def stamps() -> dict[Path, tuple[int, int]]:
-        files = {path: path.stat() for path in folder.glob(f"{INDEX}*")}
+        both = (folder / INDEX, journal_of(folder / INDEX))
+        files = {path: path.stat() for path in both if path.exists()}
         return {path: (status.st_size, status.st_mtime_ns) for path, status in files.items()}
 
     for _ in range(_COPY_TRIES):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from basestation.kinds.pictures.crop import readings, regions
+from basestation.kinds.pictures.crop.colour import as_seen
 from basestation.kinds.pictures.crop.estimate import RegionEstimator, estimate_regions
 from basestation.kinds.pictures.crop.flags import picture_flags
 from basestation.kinds.pictures.crop.schema import ORIGINAL, RECONSTRUCTION
@@ -22,11 +23,13 @@ class Decoded(NamedTuple):
     row: Picture
     pixels: np.ndarray
     report: CropReport | None
+    alone: np.ndarray | None = None
+    """The picture from this frame alone, where `pixels` may remember the colour of others."""
 
 
 def record_picture(db: Connection, node_id: int, decoded: Decoded) -> None:
     """The caller holds the transaction, so a region drawn meanwhile misses no picture."""
-    row, pixels, report = decoded
+    row, pixels, report, alone = decoded
     if is_superseded(db, row):
         return
     reports = [*_reports_if_repeated(db, row.frame_id), *filter(None, [report])]
@@ -40,7 +43,9 @@ def record_picture(db: Connection, node_id: int, decoded: Decoded) -> None:
     boxes = regions.drawn_boxes(db, node_id)
     by_region |= estimate_regions(pixels, whole if row.all_shown else None, boxes)
     earlier = functools.partial(readings.details_before, db, whole_id)
-    flags = picture_flags(pixels, whole, row.detail, capture_time_of(db, row.frame_id), earlier)
+    own = pixels if alone is None else alone
+    seen = whole if report else as_seen(own, whole)
+    flags = picture_flags(own, seen, row.detail, capture_time_of(db, row.frame_id), earlier)
     save_picture(db, row)
     readings.replace_readings(db, row.frame_id, by_region, flags)
 

@@ -10,6 +10,7 @@ import numpy as np
 from basestation.kinds.base import Frame, Job, Solved
 from basestation.kinds.pictures.changes.chain import Chain
 from basestation.kinds.pictures.changes.packing import pack_picture
+from basestation.kinds.pictures.crop.colour import LEAST_COVER, seen_alone
 from basestation.kinds.pictures.crop.views import View
 from basestation.kinds.pictures.recording import Decoded, record_picture
 from basestation.kinds.pictures.settings import PictureSettings
@@ -72,7 +73,8 @@ def _as_stored(
         file=file,
         sending=frame.id,
     )
-    return Decoded(row, pixels, result.crop)
+    has_canopy = result.crop and result.crop.frame.cover >= LEAST_COVER
+    return Decoded(row, pixels, result.crop, None if has_canopy else seen_alone(frame.packets))
 
 
 def _present_decoder(settings: PictureSettings) -> Decoder:

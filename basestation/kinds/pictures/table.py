@@ -55,6 +55,7 @@ MIGRATIONS = (
         WHERE f.node_id = regions.node_id ORDER BY captured DESC);
     """
     + changes.MIGRATION,
+    schema.STALE_COLOUR,
 )
 
 COLUMNS = ("sequence", "timing", "bytes", "arrived", "error", "method", "model", "preview")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from basestation.kinds.pictures.crop.colour import is_colourless
 from node.crop import Reading
 from node.support.clock import DAY
 
@@ -13,7 +14,6 @@ LEAST_DETAIL = 0.02
 
 _BLOCKED_SHARE = 0.35  # of the camera's usual detail
 _LASTED_SECONDS, _USUAL_FRAMES, _LEAST_FRAMES = 3 * DAY, 24, 6
-_LEAST_COLOUR = 1.5  # grey levels between a pixel's channels, on average
 _BLACK = 8  # well under a dark picture, since compost is dark by day
 
 DetailsBefore = Callable[[float, int, int], dict[int, float]]
@@ -41,18 +41,14 @@ def picture_flags(
 
 
 def light_flags(picture: np.ndarray, whole: Reading) -> int:
+    """`picture` is from the frame's own evidence, as `colour.seen_alone` gives it."""
     flags = Flag.DARK * whole.dark | Flag.BURNT * whole.burnt
-    return flags or Flag.COLOURLESS * _is_colourless(picture, whole.cover)
+    return flags or Flag.COLOURLESS * is_colourless(picture, whole)
 
 
 def region_flags(reading: Reading) -> int:
     """Beside its picture's flags, a region can be burnt out or black by itself."""
     return Flag.BURNT * reading.burnt | Flag.DARK * (reading.brightness < _BLACK)
-
-
-def _is_colourless(picture: np.ndarray, cover: float) -> bool:
-    """As a camera's infrared pictures at night are."""
-    return cover < 0.5 and np.ptp(picture, axis=2).mean() < _LEAST_COLOUR
 
 
 def _is_blocked(detail: float, captured: float, earlier: DetailsBefore) -> bool:

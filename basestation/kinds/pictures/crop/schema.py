@@ -29,3 +29,12 @@ TABLES = """
         PRIMARY KEY (region_id, captured, frame_id)) WITHOUT ROWID;
     CREATE INDEX readings_by_frame ON readings (frame_id);
 """
+
+STALE_COLOUR = """
+    -- Frames whose `colourless` flag is still to be judged from their own measurements.
+    CREATE TABLE stale_colour (frame_id INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE);
+    INSERT OR IGNORE INTO stale_colour
+        SELECT frame_id FROM regions JOIN readings ON region_id = regions.id
+        WHERE roster IS NULL AND box IS NULL AND NOT flags & 3
+            AND (cover < 0.5 OR (measured_on = 'reconstruction' AND gcc < 0.36));
+"""
