@@ -83,11 +83,9 @@ def run_node(
     if capturing.error:
         raise capturing.error
     waiting = f"{left} frames wait in {settings.state}" if left else "no frame waits"
-    if once and spool.lost:
-        raise SparsefieldError(
-            f"{spool.lost} frames were lost to damage in the spool; {waiting}."
-            " `sparsefield import` restores a camera's from its originals"
-        )
+    if once and spool.loss:
+        hint = "`sparsefield import` restores a camera's frames from its originals"
+        raise SparsefieldError(f"{spool.loss}; {waiting}. {hint}")
     if not once or (finished and not left):
         log.info("done; %s", waiting)
         return True

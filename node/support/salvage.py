@@ -70,7 +70,7 @@ class _Table:
         """False if the row has not this table's shape. It may lack columns that were added."""
         if (row.rowid is not None) != self._has_rowids or len(row.values) > len(self._columns):
             return False
-        given = {"rowid": row.rowid} if self._has_rowids else {}
+        given: dict[str, object] = {"rowid": row.rowid} if self._has_rowids else {}
         for place, (name, declared, needed, _) in enumerate(self._columns):
             value = row.values[place] if place < len(row.values) else None
             if value is None:

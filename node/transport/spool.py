@@ -80,8 +80,8 @@ class Spool:
         self._max_bytes = max_bytes
         self._lock = threading.RLock()
         self._sparing = SparingLog(log)
-        self.lost = 0
-        """Frames that damage has cost since it was opened."""
+        self.loss: str | None = None
+        """If damage has cost frames since it was opened, or may have."""
         self._known: Counters | None = None
         self._depth = 0
         self._beyond_repair: str | None = None
@@ -117,24 +117,27 @@ class Spool:
     def _repair(self) -> None:
         if db := getattr(self, "_db", None):
             db.close()
-        known = self._known and dataclasses.astuple(self._known)
+        known = dataclasses.astuple(self._known) if self._known else None
         try:
             found = salvage(self.path, _migrate, functools.partial(mend_counters, known=known))
             self._open()
         except (OSError, sqlite3.Error) as error:
             self._beyond_repair = f"{self.path} is damaged, and cannot be replaced: {error}"
             raise SparsefieldError(self._beyond_repair) from None
-        lost = found.lost["frames"]
         log.error("the damaged spool is set aside as %s", found.aside)
-        self.report_damage(f"{len(self)} frames saved, {lost} lost: spool.db was damaged", lost)
+        # With part of the journal gone, the index is no witness to what there was.
+        lost = None if found.went_back else found.lost["frames"]
+        cost = "maybe some" if lost is None else lost
+        self.report_damage(f"{len(self)} frames saved, {cost} lost: spool.db was damaged", lost)
 
-    def report_damage(self, what: str, lost: int = 0) -> None:
+    def report_damage(self, what: str, lost: int | None = 0) -> None:
         """Of any file in the state folder. The note outlasts a restart, to be told later."""
         log.error("%s", what)
-        self.lost += lost
+        if lost != 0:
+            self.loss = what
         with contextlib.suppress(SpoolError):
             self.remember(DAMAGE_NOTE, json.dumps([time.time(), what]).encode())
-            self.count_failures(max(1, lost))
+            self.count_failures(lost or 1)
 
     def close(self) -> None:
         with self._lock:
