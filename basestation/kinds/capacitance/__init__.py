@@ -40,9 +40,15 @@ def _forget(db: Connection, frame_id: int) -> None:
 
 
 def _redate(db: Connection, frame_id: int, _: float) -> None:
-    """Another calibration may be in force at the new time."""
+    """It is solved again, and so are those whose tomograms it displaced at its wrong time."""
+    displaced = db.execute(
+        "SELECT DISTINCT f.id FROM tomograms t CROSS JOIN frames f ON f.node_id = t.node_id"
+        " AND captured >= second AND captured < second + 1 WHERE frame_id = ?",
+        (frame_id,),
+    ).fetchall()
     _forget(db, frame_id)
-    requeue_frame(db, frame_id)
+    for id_ in {frame_id, *(row[0] for row in displaced)}:
+        requeue_frame(db, id_)
 
 
 KIND = Kind(
