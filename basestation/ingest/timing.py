@@ -43,9 +43,10 @@ def _by_clocks(
         # A date still to come may be a photograph's mistake, or the station's.
         return clock, "guess" if envelope.age is None and is_set and not possible else "clock"
     if envelope.age is not None:
-        by_age = max(0.0, received - envelope.age)
-        if agrees(clock, by_age):
-            return max(0.0, clock), "clock"
+        # Before 1970 only while the station's clock is unset, so that it can be put right.
+        by_age = max(min(0.0, received - SET_SINCE), received - envelope.age)
+        if clock >= PHOTOGRAPHS_SINCE and agrees(clock, by_age):
+            return clock, "clock"
         # The frame before may have been longer on its way, and must not pass this one.
         is_passed = earlier and agrees(by_age, earlier.captured) and earlier.captured > by_age
         return earlier.captured if earlier and is_passed else by_age, "age"

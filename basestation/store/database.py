@@ -16,14 +16,17 @@ def connect(path: Path, durable: bool = True, alone: bool = False) -> sqlite3.Co
     `alone` keeps all others out. It needs no file to share with them, so it opens on a full disk.
     """
     db = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
-    if alone:
-        db.execute("PRAGMA locking_mode = EXCLUSIVE")
     db.row_factory = sqlite3.Row
-    db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-    db.execute("PRAGMA foreign_keys = ON")
-    db.execute("PRAGMA fullfsync = ON")  # on macOS, fsync alone stops at the drive's cache
-    db.execute("PRAGMA wal_autocheckpoint = 0")
-    db.execute(f"PRAGMA journal_size_limit = {JOURNAL_BYTES}")
+    try:
+        db.execute(f"PRAGMA locking_mode = {'EXCLUSIVE' if alone else 'NORMAL'}")
+        db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        db.execute("PRAGMA foreign_keys = ON")
+        db.execute("PRAGMA fullfsync = ON")  # on macOS, fsync alone stops at the drive's cache
+        db.execute("PRAGMA wal_autocheckpoint = 0")
+        db.execute(f"PRAGMA journal_size_limit = {JOURNAL_BYTES}")
+    except sqlite3.Error:
+        db.close()  # Or it would keep its lock.
+        raise
     return db
 
 

@@ -199,10 +199,10 @@ class Sender:
 
 
 class Sensor(Sender):
-    def send(self, fill, ago=0.0):
+    def send(self, fill, ago=0.0, stamp=np.nan):
         empty, full = _calibration()
         values = (empty + fill * (full - empty))[None]
-        batch = Batch(values, np.zeros(1), np.full(1, np.nan), named=True)
+        batch = Batch(values, np.zeros(1), np.full(1, stamp), named=True)
         self.deliver(self.stamp(CAPACITANCE, [batch.to_bytes()], self.rig.clock.now - ago))
 
 

@@ -109,7 +109,7 @@ class Season(RuleBasedStateMachine):
     def read_the_sensor(self, ago):
         self._wait(HOUR)
         number = next(self.numbers)
-        self.sensor.send(number / 200, ago)
+        self.sensor.send(0.5, ago, stamp=number)
         self._arrived("soil", number, self.rig.clock.now - ago, ())
 
     @precondition(lambda self: self.sent)
@@ -239,7 +239,7 @@ class Season(RuleBasedStateMachine):
         self.rig.settle()
         if node == "soil":
             batches = read_batches(self.rig.db, find_node(self.rig.db, node), -math.inf)
-            return [(round(200 * b.summary["fraction"][0]), b.times[0], ()) for b in batches]
+            return [(b.batch.stamps[0], b.times[0], ()) for b in batches if b.summary is not None]
         rows = self.rig.rows(node)
         parts = [(row["time_utc"], row["region"]) for row in rows if row["region"] != "frame"]
         return [
