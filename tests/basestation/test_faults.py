@@ -3,6 +3,7 @@
 import base64
 import resource
 import shutil
+import time
 
 import psutil
 import pytest
@@ -72,8 +73,11 @@ def test_frames_wait_for_a_missing_model_and_old_ones_go_if_asked(tmp_path):
         wait_for(lambda: station.count("nodes WHERE problem LIKE '%model%'"), "the reason")
         shutil.copytree(SHIPPED, tmp_path / "model", dirs_exist_ok=True)
         wait_for(lambda: station.count(SOLVED) == 2, "the pictures")
-        station.query("UPDATE frames SET received = received - 90000 WHERE sequence = 0")
+        # As if it had come a day before the station's first era.
+        station.query("UPDATE eras SET start = ? WHERE id = 0", now := time.time())
+        station.query("UPDATE frames SET era = 0, received = ? WHERE sequence = 0", now - 90000)
         wait_for(lambda: station.query("SELECT frame_id FROM pictures") == [(2,)], "retention")
+        wait_for(lambda: "retention deleted 1 frames of cam" in station.log.read_text(), "its log")
 
 
 def test_what_is_put_off_for_load_is_not_confirmed(tmp_path):

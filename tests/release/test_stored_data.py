@@ -268,3 +268,28 @@ def test_packet_files_are_reconstructed(release, today, photos, tmp_path, sensin
         version.run("sparsefield", "reconstruct", "in", "--out", out, cwd=tmp_path)
     gains = quality(tmp_path / "new") - quality(tmp_path / "old")
     assert len(gains) == 3 and gains.mean() > -TOLERANCE_DB
+
+
+def test_pictures_that_the_release_stored_twice_become_one_with_the_regions_of_both(
+    release, today, photos, tmp_path
+):
+    def send(version, station, region):
+        (file := tmp_path / "node.toml").write_text(f"camera.regions.{region} = [0, 0, 0.5, 1]")
+        node = ("--config", file, "--id", "bed", "--state", tmp_path / region, "--once")
+        version.run(
+            "sparsefield-node", "run", *node, "--camera", photos, "--broker", station.broker
+        )
+
+    with release.station(tmp_path) as station:
+        send(release, station, "a")
+        send(release, station, "b")
+        station.solved(bed=16)
+        station.run("dump", "--out", tmp_path / "old")
+    with today.station(tmp_path) as station:
+        station.run("dump", "--out", tmp_path / "new")
+        send(today, station, "c")
+        station.solved(bed=8)
+        rows = reports.content("crop.csv", station.request("/api/crop.csv"))
+    assert sorted(row["region"] for row in rows) == sorted(["frame", "a", "b", "c"] * 8)
+    old, new = (sorted(tmp_path.glob(f"{name}/bed/*.png")) for name in ("old", "new"))
+    assert [path.read_bytes() for path in new] == [path.read_bytes() for path in old[8:]]

@@ -35,7 +35,9 @@ def test_older_photographs_build_on_each_other_and_leave_the_present_alone(rig, 
     assert rig.summary("cam").picture.captured == rig.clock.now and rig.alerts() == []
     camera.film(USUAL[:1])
     found = errors(rig)
-    assert found[5] < found[0] and found[-1] < found[-5]
+    assert found[5] < found[0]
+    ends = [row[0] for row in rig.db.execute("SELECT captured FROM memories ORDER BY id")]
+    assert ends == [rig.clock.now, START - 9 * DAY + 16 * HOUR]
 
     dump_store(rig.db, tmp_path / "out")
     rows = list(csv.DictReader((tmp_path / "out/cam/pictures.csv").read_text().splitlines()))
