@@ -33,14 +33,16 @@ def redate(db: Connection, frame_id: int, captured: float, timing: str) -> None:
 
 def _correct(db: Connection, correction: eras.Correction) -> None:
     count = 0
-    for frame in frames.dated_in(db, correction.era):
+    for frame in frames.dated_in(db, correction.era.id):
         before = frame["captured"], frame["timing"]
         after = corrected_time(*before, frame["clock"], frame["received"], correction)
         if after != before:
             redate(db, frame["id"], *after)
             count += 1
-    eras.shift(db, correction.era, correction.seconds)
-    traffic.shift(db, correction.era, correction.seconds)
+    for kind in KINDS.values():
+        kind.after_wrong_clock(db, correction)
+    eras.shift(db, correction.era.id, correction.seconds)
+    traffic.shift(db, correction.era.id, correction.seconds)
     log.warning(
         "the station's clock was %.0f s %s for a time: %d frames are dated anew",
         *(abs(correction.seconds), "slow" if correction.seconds > 0 else "fast", count),

@@ -6,6 +6,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Any, Protocol
 
+from basestation.store.eras import Correction
 from basestation.store.frames import Frame
 from node.protocol.answers import Takes
 from node.protocol.envelope import Envelope
@@ -80,6 +81,8 @@ class Kind:
     """Drops what only deleted frames needed."""
     takes: Callable[[Any], Takes] = lambda _: Takes(0)
     """What a node with these settings is told that it may send."""
+    after_wrong_clock: Callable[[Connection, Correction], None] = lambda *_: None
+    """Corrects what the kind itself has dated by the station's clock."""
     judged: bool = False
     """Whether the alerts look at each frame."""
     batch: int = 16

@@ -42,7 +42,7 @@ class Era(NamedTuple):
 
 
 class Correction(NamedTuple):
-    era: int
+    era: Era
     seconds: float
     """To be added to the era's times."""
     exact: bool
@@ -99,9 +99,9 @@ def corrections(db: Connection) -> list[Correction]:
         yields = not _standing(clock)[0] and _standing(clock) < _standing(ours)
         error = clock[0].error_at(now.boot, now.start, now.uptime)
         if error and (yields or clock[0].id > ours[0].id):
-            found += [Correction(era.id, error, True) for era in clock]
+            found += [Correction(era, error, True) for era in clock]
         elif error is None and yields and clock[-1].end > now.end + _STEP_SECONDS:
-            found += [Correction(era.id, ours[0].start - clock[-1].end, False) for era in clock]
+            found += [Correction(era, ours[0].start - clock[-1].end, False) for era in clock]
     return found
 
 

@@ -12,7 +12,7 @@ from basestation.admin.importing.report import score_pictures, summarise
 from basestation.admin.importing.solving import solve_queued
 from basestation.config import Config
 from basestation.store.nodes import find_node, node_id, node_name
-from basestation.store.streams import nodes_with_epoch
+from basestation.store.streams import nodes_with_epoch, owner_of, streams_of
 from node.errors import SparsefieldError
 
 _REMARKS = {
@@ -44,6 +44,7 @@ def import_card(
                 f" {counts['filled']} filled, {counts['completed']} completed"
             )
             counts += pair_originals(db, config.data, card, node, frames)
+            node = _kept_as(db, node, frames[-1])
             if fault := solve_queued(db, config, node):
                 faults.append(f"{node}: {fault}")
             lines = [f"{counts[key]} {text}" for key, text in _REMARKS.items() if counts[key]]
@@ -52,6 +53,12 @@ def import_card(
             yield from (f"  {line}" for line in lines)
     if faults:
         raise SparsefieldError("; ".join(faults) + ". Import again for the whole report")
+
+
+def _kept_as(db: Connection, node: str, frame: CardFrame) -> str:
+    """The card may be a twin's."""
+    streams = streams_of(db, node_id(db, node), frame.epoch)
+    return node_name(db, owner_of(db, streams[0])) if streams else node
 
 
 def _check_name(db: Connection, card: Card, node: str, frames: list[CardFrame]) -> None:

@@ -6,6 +6,7 @@ from sqlite3 import Connection
 from basestation.kinds.base import FrameSolver, Kind, Place
 from basestation.kinds.capacitance.schema import MIGRATIONS
 from basestation.kinds.capacitance.settings import CapacitanceSettings
+from basestation.store.eras import Correction
 from basestation.store.queue import requeue_frame
 from node.protocol.batch import Batch
 from node.protocol.envelope import CAPACITANCE
@@ -51,6 +52,12 @@ def _redate(db: Connection, frame_id: int, _: float) -> None:
         requeue_frame(db, id_)
 
 
+def _after_wrong_clock(db: Connection, correction: Correction) -> None:
+    from basestation.kinds.capacitance.calibrations import correct_dates
+
+    correct_dates(db, correction)
+
+
 KIND = Kind(
     name="capacitance",
     code=CAPACITANCE,
@@ -62,5 +69,6 @@ KIND = Kind(
     latest_png=_latest_png,
     redate=_redate,
     forget=_forget,
+    after_wrong_clock=_after_wrong_clock,
     previews=True,
 )

@@ -1,4 +1,4 @@
-"""A sensor's dated calibrations. None is ever changed or deleted."""
+"""A sensor's dated calibrations. None is ever deleted, or changed but for a wrong clock."""
 
 import dataclasses
 import time
@@ -7,7 +7,12 @@ from sqlite3 import Connection
 
 import numpy as np
 
+from basestation.store import eras, queue
+from basestation.store.nodes import find_node
+from node.protocol.envelope import CAPACITANCE
+
 STATES = ("empty", "full")
+_SLACK_SECONDS = 60
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,10 +38,24 @@ def list_calibrations(db: Connection, node: str) -> list[Stored]:
 
 
 def add_calibration(db: Connection, node: str, calibration: Stored) -> int:
-    values = dataclasses.asdict(calibration) | {"node": node}
+    values = dataclasses.asdict(calibration) | {"node": node, "era": eras.present(db).id}
     marks = ", ".join(f":{name}" for name in values)
     query = f"INSERT INTO calibrations ({', '.join(values)}) VALUES ({marks}) RETURNING id"
     return db.execute(query, values).fetchone()[0]
+
+
+def correct_dates(db: Connection, correction: eras.Correction) -> None:
+    """Of those recorded by a wrong clock. A date that the user gave lies outside its era."""
+    era, seconds = correction.era, correction.seconds
+    rows = db.execute(
+        "UPDATE calibrations SET recorded = recorded + ?1,"
+        " valid_from = valid_from + ?1 * (valid_from BETWEEN ?3 AND ?4)"
+        " WHERE era = ?2 AND recorded BETWEEN ?3 AND ?4 RETURNING node, valid_from",
+        (seconds, era.id, era.start - _SLACK_SECONDS, era.end + _SLACK_SECONDS),
+    )
+    for node, valid_from in rows.fetchall():
+        if (node_id := find_node(db, node)) is not None:
+            queue.requeue(db, node_id, CAPACITANCE, min(valid_from, valid_from - seconds))
 
 
 def in_force(calibrations: Sequence[Stored], state: str, when: float) -> Stored | None:

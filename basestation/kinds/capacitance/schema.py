@@ -59,4 +59,5 @@ MIGRATIONS = (
     DROP TABLE capacitance_batches;
     ALTER TABLE solved_batches RENAME TO capacitance_batches;
     """,
+    "ALTER TABLE calibrations ADD era INTEGER NOT NULL DEFAULT 0;  -- as in `store.eras`",
 )

@@ -98,3 +98,12 @@ def test_swaps_spares_restored_cards_and_archives_are_one_node(rig, story):
         rig.wait(HOUR)
         cards[card].send(photo(number), rig.clock.now - 300 * DAY * (card == "z"))
     assert sorted(numbers(rig, "cam")) == list(range(len(story))) and rig.alerts() == []
+
+
+def test_a_twins_card_fills_the_twin(rig):
+    cameras = Camera(rig, "cam", "synced"), Camera(rig, "cam", "synced", keeps_card=True)
+    for number in range(8):
+        cameras[number % 2].film([photo(number)])
+    cameras[1].capture(photo(9), rig.clock.now + 1)
+    assert "4 originals are paired" in rig.import_card(cameras[1])
+    assert (numbers(rig, "cam"), numbers(rig, "cam~2")) == ([0, 2, 4, 6], [1, 3, 5, 7, 9])

@@ -1,12 +1,15 @@
 """A wrong clock does no lasting harm."""
 
 import dataclasses
+import time
 
 import pytest
 
+from basestation.kinds.capacitance.recording import from_stream, put_in_force
+from basestation.kinds.capacitance.results import read_batches
 from basestation.store.alerts import list_alerts
 from node.protocol.heartbeat import Heartbeat
-from tests.basestation.season.rig import DAY, HOUR, START, Camera, Sensor, photo
+from tests.basestation.season.rig import DAY, HOUR, SENSOR, START, Camera, Sensor, photo
 from tests.basestation.season.test_timeline import BLOCKED, USUAL
 
 ERRORS = pytest.mark.parametrize(
@@ -116,3 +119,22 @@ def test_a_step_neither_fires_silence_nor_hides_it(rig, error):
     rig.set_clock(0)
     (alert,) = wait(1)
     assert (alert.since, alert.fired, alert.cleared) == (heard, heard + 16 * 60, None)
+
+
+@ERRORS
+def test_a_calibration_recorded_by_a_wrong_clock_is_in_force_from_its_true_time(rig, error):
+    def read(fill):
+        rig.wait(HOUR)
+        sensor.send(fill)
+        rig.settle()
+
+    sensor = Sensor(rig, "soil", "unset")
+    read(0.25)
+    rig.set_clock(error)
+    read(0.5)
+    half = from_stream(rig.db, "soil", "full", time.time() - 1, time.time())
+    put_in_force(rig.db, "soil", SENSOR, [dataclasses.replace(half, recorded=time.time())], None)
+    rig.set_clock(0)
+    read(0.25)
+    fractions = [batch.summary["fraction"][0] for batch in read_batches(rig.db, 1)]
+    assert fractions == pytest.approx([0.25, 1, 0.5], abs=0.03)
