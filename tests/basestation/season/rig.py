@@ -41,6 +41,8 @@ from node.protocol.heartbeat import Heartbeat
 from node.settings import Sensing
 from node.support import clock as node_clock
 from node.support.clock import Moment
+from node.transport.change_frames import ChangeFrames
+from node.transport.kept_picture import KeptPicture
 from tests.scenes import bed_picture
 
 HOUR, DAY = 3600, 86400
@@ -48,6 +50,7 @@ START = 1_800_000_000.0
 SIZE = (32, 32)
 WAYS = {
     "shaped": Sensing(bytes=120, size=SIZE),
+    "changes": Sensing(bytes=120, size=SIZE),  # These are its card's packets.
     "in two packets": Sensing(bytes=160, packet=80, size=SIZE),
 }
 """How a camera may send. `Camera.capture` and `Camera.deliver` do what each needs."""
@@ -82,6 +85,7 @@ def number_of(brightness):
 class Rig:
     def __init__(self, folder, patch):
         self.folder, self.clock, self.told = folder, Clock(patch), []
+        self.pictures, self.measured = {}, {}
         self.epochs = itertools.count(5000)
         patch.setattr(card_import, "solve_queued", lambda *_: None)
         sensor = {"sensor": SENSOR.name, "method": "lbp"}
@@ -131,9 +135,14 @@ class Rig:
         keep_time(self.db)
 
     def receive(self, node, content):
+        assert self.offer(node, content)
+
+    def offer(self, node, content):
+        """Returns whether it is confirmed. Only a change frame may not be."""
         content = type(content).from_bytes(content.to_bytes())
         tally, done = self._inbox.write([Arrival(node, content, time.time(), 0, print)])
-        assert done and not tally.outcomes["rejected"]
+        assert bool(done) != bool(tally.lacking) and not tally.outcomes["rejected"]
+        return bool(done)
 
     def solve(self):
         solvers = {}
@@ -193,9 +202,12 @@ class Sender:
         return Envelope(kind, self.epoch, self.sequence - 1, packets, clock, synced=synced)
 
     def deliver(self, envelope):
+        assert self.offer(envelope)
+
+    def offer(self, envelope):
         taken = envelope.clock + START * (self.clock == "unset")
         age = None if self.clock == "dated" else self.rig.clock.now - taken
-        self.rig.receive(self.name, dataclasses.replace(envelope, age=age))
+        return self.rig.offer(self.name, dataclasses.replace(envelope, age=age))
 
 
 class Sensor(Sender):
@@ -227,10 +239,17 @@ class Camera(Sender):
         if self.keeps_card:
             self._keep(envelope, image)
         mark = hashlib.sha256(picture).digest()[:8] if self.fingerprints else None
-        return dataclasses.replace(envelope, fingerprint=mark)
+        envelope = dataclasses.replace(envelope, fingerprint=mark)
+        if self.way == "changes":
+            kept = KeptPicture.of(image, WAYS[self.way].as_changes(), report)
+            self.rig.pictures[id(envelope)] = envelope, kept.to_bytes()
+        return envelope
 
     def deliver(self, envelope):
-        super().deliver(envelope)
+        if id(envelope) in self.rig.pictures:
+            self._deliver_as_changes(envelope)
+        else:
+            super().deliver(envelope)
         self.rig.receive(self.name, Heartbeat(regions=self.regions or None))
 
     def send(self, picture, taken=None):
@@ -241,6 +260,19 @@ class Camera(Sender):
             self.rig.wait(every)
             self.send(picture)
             self.rig.settle()
+
+    def _deliver_as_changes(self, envelope):
+        """As it went before, if the station can take that; else measured now, or afresh."""
+        if (sent := self.rig.measured.get(id(envelope))) and self.offer(sent):
+            return
+        (state := self.rig.folder / f"state-{self.epoch}").mkdir(exist_ok=True)
+        frames, (_, picture) = ChangeFrames(state, self.epoch), self.rig.pictures[id(envelope)]
+        if not self.offer(sent := frames.measure(envelope, picture)):
+            frames.start_afresh()
+            sent = frames.measure(envelope, picture)
+            assert self.offer(sent)
+        frames.confirm(envelope.sequence)
+        self.rig.measured[id(envelope)] = sent
 
     def _keep(self, envelope, image):
         image.save(file := io.BytesIO(), "PNG")

@@ -71,6 +71,8 @@ class Season(RuleBasedStateMachine):
         super().__init__()
         self.patch, self.folder = pytest.MonkeyPatch(), Path(tempfile.mkdtemp())
         self.patch.setattr("basestation.config.check_range", lambda *_: None)  # A small store.
+        for module in ("table", "chain"):
+            self.patch.setattr(f"basestation.kinds.pictures.changes.{module}.BLOCK", 4)
         self.rig = rig = Rig(self.folder, self.patch)
         rig.clock.synced = True
         self.cameras = {name: [self._new_card(name)] for name in CLOCKS}
@@ -253,7 +255,10 @@ class Season(RuleBasedStateMachine):
         ]
 
     def _new_card(self, name):
-        return Camera(self.rig, name, CLOCKS[name], keeps_card=name in ("synced", "folder"))
+        way = "shaped" if name == "right" else "changes"
+        return Camera(
+            self.rig, name, CLOCKS[name], way=way, keeps_card=name in ("synced", "folder")
+        )
 
     def _capture(self, name, number, taken, is_sent):
         envelope = self.cameras[name][-1].capture(photo(number), taken)

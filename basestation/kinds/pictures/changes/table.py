@@ -30,6 +30,8 @@ MIGRATION = """
         REPLACE INTO retired_changes SELECT old.stream_id, old.sequence, packets FROM payloads
         WHERE frame_id = old.id
             AND substr(packets, 3, 1) BETWEEN x'60' AND x'7f';  -- the first is of format 3
+        DELETE FROM change_references
+        WHERE (stream_id, sequence) = (old.stream_id, old.sequence) AND pinned_for IS NULL;
     END;
 """
 
