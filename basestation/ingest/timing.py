@@ -64,7 +64,7 @@ def corrected_time(
 ) -> tuple[float, str]:
     """A stored time and its basis, now that the station's clock is known to have been wrong."""
     # A node whose clock agreed with a wrong one was as wrong.
-    if captured == clock and not agrees(clock, received):
+    if timing != "age" and captured == clock and not agrees(clock, received):
         return captured, timing
     if timing == "guess" and captured != received:
         return min(captured, received + correction.seconds), timing

@@ -138,3 +138,11 @@ def test_a_calibration_recorded_by_a_wrong_clock_is_in_force_from_its_true_time(
     read(0.25)
     fractions = [batch.summary["fraction"][0] for batch in read_batches(rig.db, 1)]
     assert fractions == pytest.approx([0.25, 1, 0.5], abs=0.03)
+
+
+def test_two_unset_clocks_that_happen_to_agree_prove_nothing(rig):
+    rig.wait(3 * DAY)
+    rig.set_clock(-START)
+    Sensor(rig, "soil", "unset").send(0.5, ago=DAY)
+    rig.set_clock(0)
+    assert hours(rig, "soil") == [48]
