@@ -30,7 +30,7 @@ def camera_frames(settings: CameraSettings, context: Context) -> Iterator[Captur
     folder = settings.originals.path or context.state / FOLDER
     if settings.source == "path" and settings.path and settings.path.resolve() == folder.resolve():
         raise SparsefieldError(f"{folder} is where this node keeps its originals: read another")
-    setup = Setup(context.node, settings.crop, tuple(settings.regions))
+    setup = Setup(context.node, settings.crop, tuple(settings.regions), settings.layout)
     keeper = Keeper(folder, setup, settings.originals.megabytes * 1e6, context.spool_bytes)
     state = context.recall("encoder") or b""
     told_of_turns = told_of_cut = False
@@ -38,10 +38,14 @@ def camera_frames(settings: CameraSettings, context: Context) -> Iterator[Captur
         for shot in _shots(settings, context):
             data, image, moment, notes, fingerprint, again = shot
             del shot  # Or two pictures at full resolution would be held at once.
+            if misfit := settings.misfit_of_masks(image.size):
+                context.failed(misfit, 0)
             image = cropped(image, settings.crop)
             sensing = context.fit(sensing_for(settings, image.size))
             encoder, sequence = Encoder(sensing, state), context.sequence()
-            report = CropReport.of(image, settings.regions, sensing.size)
+            report = CropReport.of(
+                image, settings.layout.regions, sensing.size, settings.layout.leaf
+            )
             packets = encoder.encode(fit_picture(image, sensing.size), sequence, report)
             changes = changes_for(settings, image.size) if context.may_send_changes() else None
             kept = KeptPicture.of(image, changes, report).to_bytes() if changes else None

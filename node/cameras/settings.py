@@ -2,16 +2,20 @@
 
 import argparse
 import dataclasses
+import functools
 import re
 import shlex
 import urllib.parse
 import zoneinfo
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from node.cameras.hours import Hours
-from node.crop import WHOLE, Box, check_box, check_regions
+from node.crop import WHOLE, Area, Box, Layout, check_box
+from node.crop.areas import Mask, area_setting
+from node.crop.leaves import Taught
 from node.errors import SparsefieldError
+from node.packets.trailer import shows_all
 from node.settings import Sensing, add_sensing_options, sensing_options
 from node.support.toml_settings import check_range
 
@@ -58,7 +62,8 @@ class CameraSettings:
     timezone: str | None = None
     trust_clock: bool = False
     crop: Box = WHOLE
-    regions: dict[str, Box] = dataclasses.field(default_factory=dict)
+    regions: dict[str, Annotated[Area, area_setting]] = dataclasses.field(default_factory=dict)
+    leaf: Taught | None = None
     sensing: Sensing = dataclasses.field(default_factory=Sensing)
     rpicam: RpicamSettings = dataclasses.field(default_factory=RpicamSettings)
     originals: OriginalsSettings = dataclasses.field(default_factory=OriginalsSettings)
@@ -67,8 +72,7 @@ class CameraSettings:
         check_range("every", self.every, 0, 10_000_000)
         check_range("timeout", self.timeout, 0.1, 3600)
         check_range("tries", self.tries, 1, 100)
-        check_box("crop", self.crop)
-        check_regions(self.regions)
+        self.layout  # noqa: B018 (it checks the crop, the regions and the rule)
         self.daylight()
         object.__setattr__(self, "source", self._source())
         if self.source == "command" and not split_command(self.command or "", "command"):
@@ -77,6 +81,23 @@ class CameraSettings:
             _check_url(self.url or "")
         if self.password is not None and self.username is None:
             raise SparsefieldError("password needs a username")
+
+    @functools.cached_property
+    def layout(self) -> Layout:
+        """A mask's file is of the camera's whole picture, so it is cropped as that is."""
+        check_box("crop", self.crop)
+        regions = {
+            name: area.within(self.crop) if isinstance(area, Mask) else area
+            for name, area in self.regions.items()
+        }
+        return Layout(self.crop, regions, self.leaf or None)
+
+    def misfit_of_masks(self, size: tuple[int, int]) -> str | None:
+        for name, area in self.regions.items():
+            if isinstance(area, Mask) and not shows_all(size, area.image.size):
+                sizes = "{}x{}, but the picture is {}x{}".format(*area.image.size, *size)
+                return f"the mask of region {name} is {sizes}: draw it on the whole picture"
+        return None
 
     def zone(self) -> zoneinfo.ZoneInfo | None:
         try:

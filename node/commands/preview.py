@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def add_parser(commands: Commands) -> None:
-    summary = "take a picture, and show the crop, the regions and a grid on it; nothing is sent"
+    summary = "take a picture, and show the crop, the regions and the cover on it; nothing is sent"
     parser = commands.add_parser("preview", help=summary, description=summary)
     add = parser.add_argument
     add("--config", type=Path, metavar="FILE", help="the node's settings; [camera] is read")
@@ -51,6 +51,8 @@ def run(args: argparse.Namespace) -> None:
                 raise
             log.error("%s", error)
         else:
+            if misfit := settings.misfit_of_masks(image.size):
+                raise SparsefieldError(misfit)
             with replacing(out) as draft:
                 draw_preview(image, settings, two_way).save(draft, quality=90)
             _describe(image, settings, out)
@@ -72,7 +74,7 @@ def _describe(image: "Image.Image", settings: CameraSettings, out: Path) -> None
 
     part = cropped(image, settings.crop)
     print(f"{out}: the camera gives {image.width}x{image.height}")
-    for name, box in ({FRAME: WHOLE} | numbered(settings.regions)).items():
-        reading = measure(part, box)
+    for name, box in ({FRAME: WHOLE} | numbered(settings.layout.regions)).items():
+        reading = measure(part, box, settings.layout.leaf)
         flags = ", too dark" * reading.dark + ", burnt out" * reading.burnt
         print(f"  {name}: cover {reading.cover:.1f}%, GCC {reading.gcc:.3f}{flags}", flush=True)

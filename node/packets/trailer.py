@@ -8,7 +8,8 @@ from typing import NamedTuple
 from PIL import Image
 
 from node import crop
-from node.crop import Box, Reading
+from node.crop import Area, Reading
+from node.crop.leaves import Taught
 from node.errors import PacketError
 from node.packets.bits import BitReader, BitWriter
 from node.packets.header import WITH_TRAILER, Header, with_check_byte
@@ -46,12 +47,19 @@ class CropReport:
 
     @classmethod
     def of(
-        cls, image: Image.Image, regions: Mapping[str, Box], size: tuple[int, int]
+        cls,
+        image: Image.Image,
+        regions: Mapping[str, Area],
+        size: tuple[int, int],
+        leaf: Taught | None = None,
     ) -> "CropReport":
         """`image` is at full resolution, and `size` is what it is sent at."""
-        readings = dict(enumerate(crop.measure(image, box) for box in regions.values()))
+        readings = dict(enumerate(crop.measure(image, area, leaf) for area in regions.values()))
         return cls(
-            crop.measure(image), readings, roster_of(list(regions)), shows_all(image.size, size)
+            crop.measure(image, leaf=leaf),
+            readings,
+            roster_of(list(regions)),
+            shows_all(image.size, size),
         )
 
     @classmethod

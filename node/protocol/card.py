@@ -6,7 +6,7 @@ import sqlite3
 from pathlib import Path
 from typing import NamedTuple
 
-from node.crop import Box, check_box, check_regions
+from node.crop import Box, Layout, check_box, check_regions
 from node.errors import SparsefieldError
 from node.protocol.topics import check_name
 from node.support.clock import Moment
@@ -42,14 +42,17 @@ class Setup:
     node: str
     crop: Box
     regions: tuple[str, ...]
+    layout: Layout | None = dataclasses.field(default=None, hash=False)
+    """Where those regions lay. The first release did not write it."""
 
     def to_json(self) -> str:
-        return json.dumps(vars(self))
+        return json.dumps(vars(self) | {"layout": self.layout and self.layout.to_table()})
 
     @classmethod
     def from_json(cls, text: str) -> "Setup":
         table = json.loads(text)
-        setup = cls(table["node"], tuple(table["crop"]), tuple(table["regions"]))
+        layout = Layout.from_table(table["layout"]) if table.get("layout") else None
+        setup = cls(table["node"], tuple(table["crop"]), tuple(table["regions"]), layout)
         check_name(setup.node)
         check_box("crop", setup.crop)
         check_regions(dict.fromkeys(setup.regions, setup.crop))

@@ -3,8 +3,10 @@
 import dataclasses
 import json
 from pathlib import Path
+from typing import Any
 
 from node.crop import WHOLE, check_regions
+from node.crop.layout import DatedLayout
 from node.errors import PacketError, SparsefieldError
 from node.support.toml_settings import build
 
@@ -32,6 +34,8 @@ class Heartbeat:
     """The names of the regions whose readings its packets carry."""
     earlier_regions: tuple[tuple[str, ...], ...] | None = None
     """Likewise for frames from before its regions were changed, oldest first."""
+    layouts: tuple[dict[str, Any], ...] | None = None
+    """Each is a `DatedLayout`, oldest first. A camera gives them for a while after it starts."""
 
     @property
     def rosters(self) -> list[tuple[str, ...]]:
@@ -40,6 +44,8 @@ class Heartbeat:
     def to_bytes(self) -> bytes:
         known = {name: value for name, value in vars(self).items() if value is not None}
         data = json.dumps(known, separators=(",", ":")).encode()
+        if len(data) > MAX_HEARTBEAT_BYTES and self.layouts:
+            return dataclasses.replace(self, layouts=self.layouts[:-1] or None).to_bytes()
         if len(data) > MAX_HEARTBEAT_BYTES and self.earlier_regions:
             # The later ones get their turn once the frames of the oldest have gone.
             return dataclasses.replace(self, earlier_regions=self.earlier_regions[:-1]).to_bytes()
@@ -56,6 +62,8 @@ class Heartbeat:
             heartbeat = build(cls, known, Path())
             for names in (known.pop("regions", ()), *known.pop("earlier_regions", ())):
                 check_regions(dict.fromkeys(names, WHOLE))
+            for layout in known.pop("layouts", ()):
+                DatedLayout.from_table(layout)
         except (ValueError, AttributeError, RecursionError, SparsefieldError) as error:
             raise PacketError(f"it is not a heartbeat: {error}") from None
         for name, value in known.items():

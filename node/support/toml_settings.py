@@ -89,7 +89,7 @@ def build(cls: type[T], table: Any, folder: Path, where: str = "") -> T:
     for name, field in fields.items():
         if name not in table and field.default is field.default_factory is dataclasses.MISSING:
             raise SparsefieldError(f"{_join(where, name)} is not set")
-    hints = typing.get_type_hints(cls)
+    hints = typing.get_type_hints(cls, include_extras=True)
     values = {key: _convert(hints[key], table[key], folder, _join(where, key)) for key in table}
     try:
         return cls(**values)
@@ -124,6 +124,10 @@ def _join(where: str, key: str) -> str:
 
 def _convert(hint: Any, value: Any, folder: Path, where: str) -> Any:
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if hint is Any:
+        return value
+    if origin is typing.Annotated:  # with its own reader
+        return arguments[1](value, folder, where)
     if origin in (types.UnionType, typing.Union):
         return _convert(arguments[0], value, folder, where)
     if isinstance(hint, type) and dataclasses.is_dataclass(hint):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from node.transport.spool import Spool, SpoolError
 
 _NOTE = "rosters"
-_MORE_FRAMES = 100  # for which names are still told, in case a heartbeat was lost
+MORE_FRAMES = 100  # for which names are still told, in case a heartbeat was lost
 
 Names = tuple[str, ...]
 
@@ -32,5 +32,5 @@ class Rosters:
         if not self._ends:
             return ()
         (first,) = self._spool.oldest(1) or [self._spool.counters().sequence]
-        wanted = [each for each, end in self._ends.items() if first < end + _MORE_FRAMES]
+        wanted = [each for each, end in self._ends.items() if first < end + MORE_FRAMES]
         return tuple(each for each in wanted if each not in ((), self._present))
