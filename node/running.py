@@ -12,11 +12,12 @@ from typing import Protocol
 
 from node.capturing import Capturing
 from node.config import NodeConfig
+from node.crop.layout import DatedLayout
 from node.errors import SparsefieldError
 from node.protocol.heartbeat import Heartbeat
 from node.settings import Sensing
 from node.support.service import SparingLog, hold_folder, tell_systemd
-from node.transport.layouts import Layouts
+from node.transport.layouts import Layouts, note_layout
 from node.transport.rosters import Rosters
 from node.transport.self_report import take_heartbeat
 from node.transport.sender import MqttSender
@@ -60,7 +61,7 @@ def run_node(
             every=None if once else settings.heartbeat_seconds,
             regions=regions or None,
             earlier_regions=rosters.earlier() or None,
-            layouts=(layouts and layouts.to_tell()) or None,
+            layouts=layouts.to_tell() or None,
         )
 
     with (
@@ -69,8 +70,10 @@ def run_node(
         contextlib.closing(_sender(config, spool, heartbeat, stop, once, wait)) as sender,
     ):
         rosters = Rosters(spool, regions)
-        layout = getattr(config.source_settings, "layout", None)
-        layouts = Layouts(spool, layout) if layout else None
+        layouts = Layouts(spool)
+        if layout := getattr(config.source_settings, "layout", None):
+            first = DatedLayout(spool.epoch, spool.counters().sequence, layout)
+            note_layout(spool.recall, spool.remember, first)
         capturing = Capturing(
             config, spool, once, stop, sender.wake, sender.fit, sender.may_send_changes
         )

@@ -85,7 +85,7 @@ class Recorder:
 
     def _note(self, node_id: int, arrival: Arrival, note: Heartbeat | RegionNames) -> None:
         if isinstance(note, Heartbeat):
-            nodes.save_heartbeat(self._db, node_id, note)
+            nodes.save_heartbeat(self._db, node_id, dataclasses.replace(note, layouts=None))
             for each in twins.family(self._db, node_id):
                 for names in note.rosters:
                     save_roster(self._db, each, names)

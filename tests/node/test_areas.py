@@ -11,11 +11,12 @@ from PIL import Image
 from node.cameras.settings import CameraSettings
 from node.crop import Layout, canopy_margin, measure
 from node.crop.areas import Mask, Polygon
+from node.crop.layout import DatedLayout
 from node.errors import PacketError, SparsefieldError
 from node.protocol.heartbeat import Heartbeat
 from node.support.clock import Moment
 from node.support.toml_settings import build
-from node.transport.layouts import Layouts
+from node.transport.layouts import Layouts, note_layout
 from node.transport.spool import Spool
 from tests.scenes import bed_picture
 
@@ -81,10 +82,10 @@ def test_a_heartbeat_dates_each_layout_that_waiting_frames_have(tmp_path):
     second = dataclasses.replace(first, crop=(0, 0, 0.5, 0.5))
     spool = Spool(tmp_path, 10**7)
     for layout in (first, first, Layout(), second):
-        layouts = Layouts(spool, layout)
+        note_layout(spool.recall, spool.remember, DatedLayout(1, len(spool), layout))
         if layout == first:
             spool.add(1, [b"packet"], Moment.ago(0), {})
-    told = Heartbeat.from_bytes(Heartbeat(layouts=layouts.to_tell()).to_bytes()).layouts
+    told = Heartbeat.from_bytes(Heartbeat(layouts=Layouts(spool).to_tell()).to_bytes()).layouts
     spool.close()
     assert [(each["sequence"], Layout.from_table(each)) for each in told] == [
         (0, first),
