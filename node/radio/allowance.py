@@ -10,6 +10,8 @@ PICTURE_SHARE = 0.95
 _STEP = 300
 _SHORTEST_SAMPLE = 2 * 3600
 _LEAST_BACKLOG_SHARE = 1 / 8
+_TRIAL_SHARE = 1 / 4
+"""On the first day the pace is a guess, and this much is spent before any frame is left out."""
 
 
 @dataclasses.dataclass
@@ -83,15 +85,22 @@ class Allowance:
         account.last_frame = now
         account.frames.add(now, 1)
 
-    def affords(self, now: float, airtime: float) -> bool:
-        """Whether to send a new frame. Each earns an equal part of the day's airtime.
+    def affords(self, now: float, airtime: float, waiting: float) -> bool:
+        """Whether to send a new frame, beside frames that wait for `waiting` seconds of airtime.
 
-        So the frames that are sent are spread evenly over those that are taken, at whatever
-        hours that is, and the allowance is not gone by noon.
+        Each earns an equal part of the day's airtime. So the frames that are sent are spread
+        evenly over those that are taken, at whatever hours that is, and the allowance is not
+        gone by noon.
         """
-        account = self._account
+        account, frames = self._account, self.frames_a_day(now)
         for_pictures = min(PICTURE_SHARE * self.daily, self.daily - account.overhead.total(now))
-        account.credit = min(account.credit, airtime) + for_pictures / self.frames_a_day(now)
+        earned = for_pictures / frames
+        if to_go := self._first_day_to_go(now):
+            taken = account.spent.total(now) + waiting
+            if taken + airtime <= _TRIAL_SHARE * self.daily:
+                return True
+            earned = min(earned, max(0, for_pictures - taken) / max(1, frames * to_go))
+        account.credit = min(account.credit, airtime) + earned
         chosen = account.credit >= airtime
         account.credit -= airtime * chosen
         return chosen
@@ -99,7 +108,11 @@ class Allowance:
     def backlog(self, now: float, airtime: float) -> float:
         """The airtime that may wait: what new frames, of `airtime` each, will leave over."""
         spare = PICTURE_SHARE * self.daily - airtime * self.frames_a_day(now)
-        return min(self.left(now), max(spare, _LEAST_BACKLOG_SHARE * self.daily))
+        least = _TRIAL_SHARE if self._first_day_to_go(now) else _LEAST_BACKLOG_SHARE
+        return min(self.left(now), max(spare, least * self.daily))
+
+    def _first_day_to_go(self, now: float) -> float:
+        return max(0, 1 - (now - self._account.first_frame) / DAY)
 
     def frames_a_day(self, now: float) -> float:
         """On the first day, the pace so far is taken to go on."""

@@ -57,7 +57,8 @@ class Backlog:
         if unwanted:
             self._sparing.warn(
                 "left out",
-                f"{progress.left_out} frames left out so far, to keep within"
+                f"{progress.left_out} frames left out so far: at this pace, of"
+                f" {self._allowance.frames_a_day(now):.0f} a day, they would not keep within"
                 f" {self._allowance.daily:g} s of airtime a day. See `sparsefield plan`",
             )
 
@@ -96,7 +97,8 @@ class Backlog:
             return True
         if _age(frame)[0] < DAY:
             self._allowance.count_frame(now)
-        return self._allowance.affords(now, frame_airtime(map(len, frame.packets), rate))
+        waiting = sum(frame_airtime(lengths, rate) for lengths in self._waiting.values())
+        return self._allowance.affords(now, frame_airtime(map(len, frame.packets), rate), waiting)
 
     def _stale(self, now: float, rate: DataRate) -> list[int]:
         """Take off the oldest frames, until the rest can go without holding up later ones."""

@@ -23,6 +23,9 @@ class Radio(Protocol):
     def rate(self) -> int | None:
         """The present data rate, or None if the radio has yet to join."""
 
+    def is_dwell_lifted(self) -> bool:
+        """Whether the network has lifted the dwell limit. Asked only in a band that has one."""
+
     def join(self, rate: int) -> bool:
         """Ask once."""
 

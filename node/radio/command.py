@@ -12,9 +12,13 @@ class CommandRadio:
 
     def __init__(self, settings: RadioSettings) -> None:
         self._line, self._rate = settings.words, settings.data_rate
+        self._is_dwell_lifted = settings.band.needs_lifting(settings.data_rate or 0)
 
     def rate(self) -> int | None:
         return self._rate
+
+    def is_dwell_lifted(self) -> bool:
+        return self._is_dwell_lifted
 
     def join(self, rate: int) -> bool:
         return True

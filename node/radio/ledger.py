@@ -15,7 +15,7 @@ from node.transport.spool import SpoolError
 
 log = logging.getLogger(__name__)
 
-FORMAT = 1
+FORMAT = 2
 _LONG_AGO = -10.0 * DAY
 
 
@@ -38,9 +38,12 @@ class Session:
     joined: float = 0.0
     failed_joins: int = 0
     next_join: float = 0.0
+    is_dwell_lifted: bool = False
+    before_join: int | None = None
+    """The rate that the network had given, until it has heard the node since the join."""
     refusals: int = 0
     ceiling: tuple[int, int, float] = (0, 0, 0.0)
-    """A data rate, the bytes that the modem was found to take at it, and until when."""
+    """A data rate, the bytes that leave room for MAC commands at it, and until when."""
 
 
 @dataclasses.dataclass
@@ -100,8 +103,9 @@ class Ledger:
     def _read(self) -> Entries:
         try:
             table = json.loads(self._path.read_bytes())
-            if (found := table["format"]) == FORMAT:
-                return build(Entries, table, Path())
+            # Each format has only added to the one before.
+            if (found := table["format"]) in range(1, FORMAT + 1):
+                return build(Entries, table | {"format": FORMAT}, Path())
         except (ValueError, LookupError, TypeError, SparsefieldError):
             self._path.replace(aside_of(self._path))
             self.damage = f"{self._path.name} was damaged: airtime is counted afresh"

@@ -29,24 +29,34 @@ class Rak3172:
         self._port: serial.Serial | None = None
         self._heard = b""
         self._must_join = False
+        self._stored_rate: int | None = None
 
     def rate(self) -> int | None:
         if self._port is None:
             self._open()
         if self._must_join or self._get("NJS") != "1":
             return None
-        rates, text = self._settings.band.rates, self._get("DR")
-        if not text.isdecimal():
-            raise self._fault("its data rate is not a number")
-        number = min(max(int(text), min(rates)), max(rates))
+        band, present = self._settings.band, self._rate()
+        rates = band.without_dwell or band.rates
         # With ADR off the setting rules. With it on, only a rate of unknown airtime is overruled.
-        number = number if self._settings.data_rate is None else self._settings.data_rate
-        if number != int(text):
-            self._ask(f"AT+DR={number}")
-        return number
+        wanted = self._settings.data_rate
+        wanted = min(max(present, min(rates)), max(rates)) if wanted is None else wanted
+        return wanted if wanted == present or self._try_rate(wanted) else present
+
+    def is_dwell_lifted(self) -> bool:
+        """No command tells, but under the limit the slowest rates are refused."""
+        present, too_slow = self._rate(), min(self._settings.band.rates) - 1
+        if present <= too_slow:
+            return True
+        if is_lifted := self._try_rate(too_slow):
+            self._ask(f"AT+DR={present}")
+        return is_lifted
 
     def join(self, rate: int) -> bool:
-        self._set("DR", rate)
+        # After a join it goes to the rate in its flash, which is not the one that it reports.
+        if self._stored_rate != rate:
+            self._ask(f"AT+DR={rate}")
+            self._stored_rate = rate
         self._ask("AT+JOIN=1:0:10:0")  # one attempt, and none at power-up: the node counts them
         self._must_join = self._await("+EVT:JOIN") != "+EVT:JOINED"
         return not self._must_join
@@ -63,7 +73,7 @@ class Rak3172:
             self._await("+EVT:TX_DONE")
 
     def close(self) -> None:
-        port, self._port = self._port, None
+        port, self._port, self._stored_rate = self._port, None, None
         if port:
             with contextlib.suppress(OSError):
                 port.close()
@@ -97,6 +107,21 @@ class Rak3172:
         except RadioError:
             self.close()
             raise
+
+    def _rate(self) -> int:
+        if not (text := self._get("DR")).isdecimal():
+            raise self._fault("its data rate is not a number")
+        return int(text)
+
+    def _try_rate(self, rate: int) -> bool:
+        try:
+            self._ask(f"AT+DR={rate}")
+        except NotSentError as error:
+            if "AT_PARAM_ERROR" not in str(error):
+                raise
+            return False
+        self._stored_rate = None
+        return True
 
     def _set(self, name: str, value: object) -> bool:
         """Returns whether it changed. The modem writes each setting to its flash."""

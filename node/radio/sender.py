@@ -8,9 +8,8 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from node.protocol.airtime import DataRate
 from node.protocol.heartbeat import Heartbeat
-from node.protocol.radio_tags import MIN_UPLINK_BYTES, PICTURE_PORT
+from node.protocol.radio_tags import PICTURE_PORT
 from node.radio.allowance import Allowance
 from node.radio.backlog import Backlog
 from node.radio.base import NotSentError, Radio, RadioError
@@ -69,7 +68,7 @@ class RadioSender:
             if not self._faults:
                 with contextlib.suppress(RadioError):
                     self._ask()
-            return fit_sensing(sensing, self._picture_rate(), self._allowance.daily)
+            return fit_sensing(sensing, self._transmitter.picture_rate, self._allowance.daily)
 
     def may_send_changes(self) -> bool:
         return False
@@ -77,7 +76,7 @@ class RadioSender:
     def step(self, finished: bool) -> bool:
         """Send at most one uplink. Returns whether capture has finished and nothing can follow."""
         with self._lock:
-            self._backlog.take_in(self._picture_rate())
+            self._backlog.take_in(self._transmitter.picture_rate)
             if self._ledger.now() >= self._paused_until:
                 try:
                     self._act()
@@ -101,13 +100,8 @@ class RadioSender:
 
     def _is_clear(self) -> bool:
         with self._lock:
-            self._backlog.take_in(self._picture_rate())
+            self._backlog.take_in(self._transmitter.picture_rate)
             return self._transmitter.joined and not self._backlog.next_frame(self._transmitter.rate)
-
-    def _picture_rate(self) -> DataRate:
-        """The present rate or, if that is too slow for any picture, the slowest that is not."""
-        rates = (self._transmitter.rate, *self._settings.band.rates.values())
-        return next(rate for rate in rates if rate.payload >= MIN_UPLINK_BYTES)
 
     def _ask(self) -> None:
         self._asked = False

@@ -7,11 +7,19 @@ import select
 import threading
 import tty
 
-# By AT+BAND and AT+DR, as the firmware has them.
-LIMITS = {"4": [51, 51, 51, 115, 242, 242], "5": [11, 53, 125, 242, 242]}
+EU868, US915, AU915, AS923 = "4", "5", "6", "8"
+# By AT+BAND and AT+DR, as the firmware has them. 0 is a rate that it refuses.
+LIMITS = {
+    EU868: [51, 51, 51, 115, 242, 242],
+    US915: [11, 53, 125, 242, 242, 0],
+    AU915: [51, 51, 51, 115, 242, 242],
+    AS923: [51, 51, 115, 115, 242, 242],
+}
+UNDER_DWELL = [0, 0, 11, 53, 125, 242]
+JOINS_AT = {US915: 0, AU915: 2, AS923: 2}  # whatever AT+DR says
 FORMS = {
     "NWM": "[012]",
-    "BAND": "[45]",
+    "BAND": "[4568]",
     "MASK": "[0-9A-F]{4}",
     "NJM": "[01]",
     "CFM": "[01]",
@@ -32,14 +40,22 @@ class Modem:
         self.flash = dict.fromkeys(FORMS, "0") | {"NWM": "1", "BAND": "4", "MASK": "00FF"}
         self.commands, self.uplinks, self.joins = [], [], []
         self.heard_up_to = 5
-        """The fastest data rate at which the gateway hears a join."""
+        """The fastest data rate at which the gateway hears it."""
+        self.adr = True
+        """Whether the network answers an uplink by raising the rate as far as it can hear."""
+        self.lifts_dwell = False
+        self.mac_answers = []
+        """Bytes of MAC answers that wait for each of the next uplinks."""
+        self.downlinks = []
+        """Port and payload. One follows each uplink that is heard."""
+        self.unheard = []
         self.replies = []
         """What the next AT+SEND commands get in place of being sent."""
         self.on_uplink = lambda port, payload: None
         self.plug()
 
     def plug(self):
-        self.joined = False
+        self.joined, self.dwell, self.rate = False, True, int(self.flash["DR"])
         self._ours, self._theirs = os.openpty()
         tty.setraw(self._theirs)
         self.path.symlink_to(os.ttyname(self._theirs))
@@ -76,16 +92,28 @@ class Modem:
         if name not in FORMS:
             return ["AT_COMMAND_NOT_FOUND"]
         if value == "?":
-            return [f"AT+{name}={self.flash[name]}", "OK"]
+            return [f"AT+{name}={self.rate if name == 'DR' else self.flash[name]}", "OK"]
         if not re.fullmatch(FORMS[name], value):
             return ["AT_PARAM_ERROR"]
+        if name == "DR":
+            if not self._limits()[int(value)]:
+                return ["AT_PARAM_ERROR"]
+            self.rate = int(value)
         self.flash[name] = value
         return ["OK"]
 
+    def _limits(self):
+        band = self.flash["BAND"]
+        return UNDER_DWELL if self.dwell and band in (AU915, AS923) else LIMITS[band]
+
     def _join(self):
-        self.joins.append(rate := int(self.flash["DR"]))
+        self.dwell, stored = True, int(self.flash["DR"])
+        self.rate = JOINS_AT.get(self.flash["BAND"], stored)
+        self.joins.append(self.rate)
         right = (self.flash["APPKEY"], self.flash["NJM"]) == (KEY, "1")
-        self.joined = right and rate <= self.heard_up_to
+        self.joined = right and self.rate <= self.heard_up_to
+        if self.joined and self._limits()[stored]:
+            self.rate = stored
         return ["OK", "+EVT:JOINED" if self.joined else "+EVT:JOIN_FAILED_RX_TIMEOUT"]
 
     def _send(self, port, digits):
@@ -93,9 +121,18 @@ class Modem:
             return ["AT_NO_NETWORK_JOINED"]
         if self.replies:
             return self.replies.pop(0)
-        payload = bytes.fromhex(digits)
-        if len(payload) > LIMITS[self.flash["BAND"]][int(self.flash["DR"])]:
+        uplink = int(port), bytes.fromhex(digits)
+        mac_bytes = self.mac_answers.pop(0) if self.mac_answers else 0
+        if len(uplink[1]) + mac_bytes > self._limits()[self.rate]:
             return ["AT_PARAM_ERROR", "+EVT:TX_DONE"]  # It sends an empty uplink.
-        self.uplinks.append((int(port), payload))
-        self.on_uplink(int(port), payload)
-        return ["OK", "+EVT:TX_DONE"]
+        if self.rate > self.heard_up_to:
+            self.unheard.append(uplink)
+            return ["OK", "+EVT:TX_DONE"]
+        received = [f"+EVT:RX_1:-70:8:UNICAST:{at}:{data.hex()}" for at, data in self.downlinks[:1]]
+        del self.downlinks[:1]
+        self.uplinks.append(uplink)
+        self.on_uplink(*uplink)
+        self.dwell &= not self.lifts_dwell
+        if self.adr and self.flash["ADR"] == "1":
+            self.rate = min(self.heard_up_to, 3 if self.flash["BAND"] == US915 else 5)
+        return ["OK", "+EVT:TX_DONE", *received]

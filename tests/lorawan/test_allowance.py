@@ -40,6 +40,15 @@ def test_too_many_pictures_are_thinned_evenly_and_none_goes_stale(board):
     assert 100 < read_heartbeat(last.payload).thinned < 288 - len(pictures) + 1
 
 
+def test_a_few_pictures_at_once_are_not_taken_for_a_days_pace(board):
+    node = board(jitter=0)
+    for _ in range(6):
+        node.capture(666)
+        node.run(1)
+    node.run(1200)
+    assert len(node.radio.pictures) == 18
+
+
 def test_a_daylight_camera_within_its_allowance_sends_all_at_once(board):
     node = board()
     live(node, 2, 600, hours=12)
@@ -179,8 +188,8 @@ def test_a_damaged_ledger_is_set_aside_and_reported(content, board, tmp_path):
 
 
 def test_a_ledger_of_another_format_is_refused(board, tmp_path):
-    (tmp_path / "radio.json").write_text('{"format": 2}')
-    with pytest.raises(SparsefieldError, match=r"radio\.json: it is of format 2"):
+    (tmp_path / "radio.json").write_text('{"format": 99}')
+    with pytest.raises(SparsefieldError, match=r"radio\.json: it is of format 99"):
         board()
 
 

@@ -69,7 +69,11 @@ def test_a_camera_reaches_the_page_through_modem_and_chirpstack(
         assert running.get("/api/nodes/bed-1/latest.png")[0] == 200
         assert running.query("SELECT name FROM rosters") == [("left",)]
         ((airtime,),) = running.query("SELECT sum(airtime) FROM traffic")
-    assert [len(payload) for port, payload in modem.uplinks if port == PICTURE_PORT] == [222] * 3
+    assert [len(payload) for port, payload in modem.uplinks if port == PICTURE_PORT] == [
+        53,
+        222,
+        222,
+    ]
     rate = REGIONS["US915"].rates[3]
     assert airtime == pytest.approx(sum(rate.airtime(len(each)) for _, each in modem.uplinks))
     assert KEY not in done.stderr.upper() + (tmp_path / "state" / "radio.json").read_text()
@@ -146,6 +150,12 @@ def test_a_plan_keeps_the_pictures_shape_and_leaves_a_camera_its_own(command, tm
     Image.fromarray(pattern((160, 90))).save(photo := tmp_path / "wide.png")
     plan = command("sparsefield", "plan", photo, "--out", tmp_path, "--bytes", 51).stdout
     assert "1 pictures at 85x48" in plan and "size" not in plan
+
+
+def test_a_plan_says_when_regions_do_not_fit(command, tmp_path):
+    line = (write_pictures(tmp_path / "in", 1), "--out", tmp_path, "--regions", 6)
+    plan = command("sparsefield", "plan", *line, "--bytes", 28, 222).stdout
+    assert "28 bytes have room for the readings of 0 of 6" in plan and "222 bytes have" not in plan
 
 
 def test_the_duty_cycle_outlasts_a_one_shot_run(command, tmp_path):

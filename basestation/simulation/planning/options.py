@@ -30,6 +30,8 @@ class Option:
     """Seconds a picture."""
     pictures_a_day: float
     """How many can be sent."""
+    regions: int
+    """How many regions' readings a frame carries."""
     deliveries: list[Delivery]
     """The frames that are scored."""
 
@@ -65,7 +67,8 @@ def try_option(
     """
     count, length = split_budget(sensing.budget, sensing.packet)
     airtime, budget = frame_airtime([length] * count, rate), count * (TAG_BYTES + length)
-    left = length - way_for(sensing)(sensing, b"").bytes_of_readings(regions)
+    way = way_for(sensing)(sensing, b"")
+    left = length - way.bytes_of_readings(regions)
     sensing = dataclasses.replace(sensing, bytes=count * left, packet=left)
     arriving = (1 - loss) ** count if sensing.changes else 1 - loss**count
     # A season has far more settled frames than first ones, so those are left out of the score.
@@ -78,4 +81,4 @@ def try_option(
         scored = {got.frame: got for got in arrived if got.frame >= first} | scored
     deliveries = [scored[frame] for frame in sorted(scored)]
     a_day = PICTURE_SHARE * allowance / airtime
-    return Option(budget, arriving, count, airtime, a_day, deliveries)
+    return Option(budget, arriving, count, airtime, a_day, way.regions_a_frame(regions), deliveries)

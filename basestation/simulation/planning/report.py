@@ -15,7 +15,7 @@ from basestation.simulation.planning.options import Option, try_option, usual_bu
 from node.crop import MAX_REGIONS
 from node.errors import SparsefieldError
 from node.pictures import list_pictures, load_picture, no_pictures, open_picture
-from node.protocol.airtime import LEAST_AIRTIME, REGIONS, check_rate
+from node.protocol.airtime import LEAST_AIRTIME, REGIONS, check_rate, data_rate
 from node.protocol.radio_tags import MIN_UPLINK_BYTES
 from node.radio.fitting import fit_sensing
 from node.settings import MAX_EXPECTED_LOSS, Sensing
@@ -31,7 +31,7 @@ def make_plan(args: argparse.Namespace) -> None:
     region = REGIONS[args.region]
     number = region.usual if args.data_rate is None else args.data_rate
     check_rate(args.region, number)
-    rate = region.rates[number]
+    rate = data_rate(args.region, number)
     check_range("airtime", args.airtime, LEAST_AIRTIME)
     check_range("frames", args.frames, 1)
     check_range("regions", args.regions, 0, MAX_REGIONS)
@@ -69,6 +69,13 @@ def make_plan(args: argparse.Namespace) -> None:
             f" {option.pictures_a_day:15.1f} {option.arriving_a_day:9.1f}"
             f" {option.mean_psnr:8.1f} {option.worst_psnr:9.1f}"
         )
+    for option in options:
+        if option.regions < args.regions:
+            outcome = "they take turns" if option.regions else "it carries none"
+            print(
+                f"{option.budget} bytes have room for the readings of {option.regions} of"
+                f" {args.regions} regions: {outcome}, and the picture gets their bytes"
+            )
     print(_settings(args, options, rate.payload, allowance))
     print(f"See {args.out / 'contact-sheet.png'} and {args.out / 'quality.png'}")
     if unread:
