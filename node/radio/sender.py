@@ -101,7 +101,11 @@ class RadioSender:
     def _is_clear(self) -> bool:
         with self._lock:
             self._backlog.take_in(self._transmitter.picture_rate)
-            return self._transmitter.joined and not self._backlog.next_frame(self._transmitter.rate)
+            if not self._transmitter.joined or self._backlog.next_frame(self._transmitter.rate):
+                return False
+            # The heartbeat for a frame that does not fit may raise the rate.
+            unsent = self._backlog.newest()
+            return unsent is None or not self._note(unsent)
 
     def _ask(self) -> None:
         self._asked = False
