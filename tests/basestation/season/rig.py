@@ -148,7 +148,8 @@ class Rig:
         solvers = {}
         for key in queue.waiting(self.db):
             while turn := queue.next_turn(self.db, *key, time.time(), 4, KINDS[key[1]].previews):
-                assert attempt(self.db, self.config, solvers, turn) == (Outcome.SOLVED, "")
+                outcome, problem = attempt(self.db, self.config, solvers, turn)
+                assert outcome is Outcome.SOLVED, problem
 
     def settle(self):
         """Until the workers and the alerts have nothing more to do."""

@@ -27,7 +27,7 @@ def lacks_references(db: Connection, stream_id: int | None, envelope: Envelope) 
     held = []
     for number in named:
         earlier = table.packets_of(db, stream_id, number)
-        if not (earlier and changes.is_change_packet(earlier[0])):
+        if not earlier:
             return True
         if table.is_lost(db, stream_id, number):
             return True

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from sqlite3 import Connection
 
 from basestation.store.schema import FAILED, QUEUED
+from node.changes import is_change_packet
 from node.protocol.envelope import split_packets
 
 BLOCK = 256
@@ -37,13 +38,15 @@ MIGRATION = """
 
 
 def packets_of(db: Connection, stream_id: int, sequence: int) -> list[bytes] | None:
-    row = db.execute(
+    """Of a change frame. Once it is deleted, a card may bring a shaped one under its number."""
+    rows = db.execute(
         "SELECT p.packets FROM frames JOIN payloads p ON frame_id = id"
         " WHERE stream_id = ?1 AND sequence = ?2"
         " UNION ALL SELECT packets FROM retired_changes WHERE stream_id = ?1 AND sequence = ?2",
         (stream_id, sequence),
-    ).fetchone()
-    return row and split_packets(row[0])
+    )
+    frames = [split_packets(packets) for (packets,) in rows]
+    return next((packets for packets in frames if is_change_packet(packets[0])), None)
 
 
 def is_lost(db: Connection, stream_id: int, sequence: int) -> bool:
