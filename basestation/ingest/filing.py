@@ -49,9 +49,9 @@ def file_frame(
         if _are_one_frame(held, places):
             writing.add_packets(db, held, added, due)
             return Filing("merged", held.node_id, held.stream_id, added)
-    stream_id = _stream_for(db, known, numbered_alike, envelope.sequence)
-    # A frame that will not be sent again is kept even so, as what it needs may yet come.
     good = dataclasses.replace(envelope, packets=list(places))
+    stream_id = _stream_for(db, known, numbered_alike, good)
+    # A frame that will not be sent again is kept even so, as what it needs may yet come.
     if (
         envelope.confirm
         and not arrival.carried
@@ -70,14 +70,17 @@ def is_measured_again(held: Filed, clock: float, packets: list[bytes]) -> bool:
 
 
 def _stream_for(
-    db: Connection, known: list[int], numbered_alike: list[Filed | None], sequence: int
+    db: Connection, known: list[int], numbered_alike: list[Filed | None], envelope: Envelope
 ) -> int | None:
     """Among the copies of one state: the newest that this frame carries on, or else the newest.
 
     None if another frame has its number there: the state was restored from a copy, or cloned.
     """
     free = [each for each, held in zip(known, numbered_alike, strict=True) if held is None]
-    carried_on = (each for each in free if streams.newest_sequence(db, each) == sequence - 1)
+    free = [each for each in free if not KINDS[envelope.kind].clashes(db, each, envelope)]
+    carried_on = (
+        each for each in free if streams.newest_sequence(db, each) == envelope.sequence - 1
+    )
     return next(carried_on, known[0] if known and known[0] in free else None)
 
 

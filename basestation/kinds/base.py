@@ -77,6 +77,8 @@ class Kind:
     """Whether two frames' packets can be of one capture, sent in two ways."""
     cannot_solve: Callable[[Connection, int | None, Envelope], bool] = lambda *_: False
     """Given its stream, if it has one: whether a frame depends on something that is not stored."""
+    clashes: Callable[[Connection, int, Envelope], bool] = lambda *_: False
+    """Whether a stream still needs another, deleted frame that had this one's number."""
     after_deletion: Callable[[Connection], None] = lambda _: None
     """Drops what only deleted frames needed."""
     takes: Callable[[Any], Takes] = lambda _: Takes(0)

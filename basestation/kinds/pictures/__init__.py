@@ -47,6 +47,7 @@ KIND = Kind(
     likeness=_likeness,
     measured_again=admission.is_measured_again,
     cannot_solve=admission.lacks_references,
+    clashes=admission.clashes,
     after_deletion=drop_unneeded,
     takes=_takes,
     judged=True,

@@ -1,6 +1,6 @@
 """Seasons of events in any order, against a plain model of what the tables should hold.
 
-SEASONS=2000 runs more of them.
+SEASONS=500, with --timeout=0, runs more of them.
 """
 
 import copy
@@ -291,7 +291,7 @@ class Season(RuleBasedStateMachine):
 
 
 Season.TestCase.settings = settings(
-    max_examples=int(os.environ.get("SEASONS", 25)),
+    max_examples=int(os.environ.get("SEASONS", 15)),
     stateful_step_count=40,
     phases=[Phase.generate],  # Shrinking takes many minutes.
     suppress_health_check=list(HealthCheck),

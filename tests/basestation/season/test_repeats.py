@@ -1,6 +1,7 @@
 """A picture is stored once, and two nodes under one id are kept apart."""
 
 import dataclasses
+import shutil
 
 import pytest
 
@@ -107,3 +108,17 @@ def test_a_twins_card_fills_the_twin(rig):
     cameras[1].capture(photo(9), rig.clock.now + 1)
     assert "4 originals are paired" in rig.import_card(cameras[1])
     assert (numbers(rig, "cam"), numbers(rig, "cam~2")) == ([0, 2, 4, 6], [1, 3, 5, 7, 9])
+
+
+@pytest.mark.parametrize("refilled_by", ["its card", "a restored card"])
+def test_change_frames_outlast_another_frame_under_a_deleted_ones_number(rig, refilled_by):
+    camera = Camera(rig, "cam", "synced", way="changes", keeps_card=True)
+    camera.film(map(photo, range(3)), every=DAY)
+    assert rig.retain(days=1.5) == 1
+    if refilled_by == "its card":
+        rig.import_card(camera)
+    else:
+        shutil.rmtree(rig.folder / f"state-{camera.epoch}")
+        dataclasses.replace(camera, sequence=0).film([photo(9)])
+    requeue_nodes(rig.data, None)
+    assert numbers(rig, "cam") == ([0, 1, 2] if refilled_by == "its card" else [1, 2, 9])

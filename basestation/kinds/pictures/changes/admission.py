@@ -13,6 +13,12 @@ def is_measured_again(held: list[bytes], new: list[bytes]) -> bool:
     return changes.is_change_packet(held[0]) != changes.is_change_packet(new[0])
 
 
+def clashes(db: Connection, stream_id: int, envelope: Envelope) -> bool:
+    held = table.packets_of(db, stream_id, envelope.sequence)
+    is_change = changes.is_change_packet(envelope.packets[0])
+    return is_change and held is not None and not set(envelope.packets) <= set(held)
+
+
 def lacks_references(db: Connection, stream_id: int | None, envelope: Envelope) -> bool:
     """Each stored frame passed this same test, so it is enough to look one step back."""
     packets = envelope.packets
