@@ -16,7 +16,8 @@ from node.encoder import Encoder
 from node.errors import SparsefieldError
 from node.packets.limits import size_is_allowed
 from node.packets.trailer import CropReport, shows_all
-from node.pictures import fit_picture
+from node.pictures import fit_picture, no_pictures
+from node.pictures.videos import is_video
 from node.protocol.card import FOLDER, Entry, Setup
 from node.settings import Sensing, in_own_shape
 from node.source import Capture, Context
@@ -70,6 +71,8 @@ def _shots(settings: CameraSettings, context: Context) -> Iterator[Shot]:
     if settings.source == "path" and (path := settings.path):
         if not path.exists():
             raise SparsefieldError(f"{path}: no such file or folder")
+        if is_video(path) and path.is_file():
+            raise no_pictures([path])
         if path.is_dir():
             return folder_shots(path.resolve(), settings, context)
     return live_shots(settings, context)

@@ -107,7 +107,7 @@ def _as_rgb(image: Image.Image, bits: int) -> Image.Image:
     if bits == 16 and np.max(image.getextrema()) <= _SENSOR_LEVELS:
         raise ValueError(
             "it is a 16-bit file whose values all fit in 14 bits, so it is either nearly black or"
-            " holds a sensor's 10, 12 or 14 bits. Scale those so that 65,535 is white; for 12 bits:"
-            " mogrify -evaluate multiply 16 FILES"
+            " holds a sensor's 10, 12 or 14 bits. Scale those so that 65,535 is white: multiply"
+            " 12-bit values by 16"
         )
     return image

@@ -18,6 +18,7 @@ _NO_COVER = 0.1  # under the least that a node can report
 _GREY_GCC = 0.0003  # from a third: a step of the node's reading
 _GREY_LEVELS = 3  # between the channels' means
 _MAGENTA = 0.08  # of brightness, by which green falls short of both red and blue
+_STRONG_TINT = 0.25  # of brightness, between the channels' means
 _SOIL_HUES = (0.15, 1.1)  # where green lies, from blue at 0 to red at 1
 _ONE_COLOUR_LEVELS, _ONE_COLOUR_SHARE = 1.0, 0.05
 
@@ -36,7 +37,8 @@ def is_colourless(picture: np.ndarray, whole: Reading) -> bool:
     # Bare soil by day has one colour too, and its cover is a true zero.
     warmth = red - blue
     is_soil = warmth > _GREY_LEVELS and _SOIL_HUES[0] < (green - blue) / warmth < _SOIL_HUES[1]
-    return bool((is_bare or is_even) and not is_soil and _has_one_colour(pixels))
+    is_tinted = np.ptp(means) > _STRONG_TINT * means.mean()
+    return bool((is_bare or is_even) and not is_soil and (is_tinted or _has_one_colour(pixels)))
 
 
 def seen_alone(packets: Sequence[bytes]) -> np.ndarray | None:
