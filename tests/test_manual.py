@@ -61,7 +61,7 @@ def test_a_tray_is_watched_as_getting_started_says(photos, command, tmp_path):
             (row["date"], float(row["growth_points_a_day"]) > 5) for row in csv.DictReader(file)
         ]
     assert days == [(f"2026-06-0{day}", True) for day in (1, 2, 3)]
-    assert Image.open(min(Path("results/tray").glob("*.png"))).size == (74, 55)
+    assert Image.open(min(Path("results/tray").glob("*.png"))).size == (341, 256)
 
 
 def test_a_link_is_tried_as_getting_started_says(photos):
