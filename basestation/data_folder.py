@@ -8,6 +8,7 @@ from pathlib import Path
 from basestation.kinds import KINDS
 from basestation.kinds.pictures import originals as originals
 from basestation.kinds.pictures.crop.stale_colour import judge_stale_colour
+from basestation.kinds.pictures.orders import table as orders
 from basestation.store import schema
 from basestation.store.database import connect, migrate, store_path
 from basestation.store.room import lack_of_room
@@ -29,6 +30,7 @@ def open_store(
     components: dict[str, Sequence[str]] = {
         "core": schema.MIGRATIONS,
         "originals": originals.MIGRATIONS,
+        "orders": orders.MIGRATIONS,
     }
     components |= {kind.name: kind.migrations for kind in KINDS.values()}
     try:

@@ -5,9 +5,10 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from node.config import NodeConfig
+from node.crop import Layout
 from node.settings import Sensing
 from node.source import Capture
 from node.support.clock import DAY, Moment
@@ -34,12 +35,15 @@ class Capturing(threading.Thread):
         added: threading.Event,
         fit: Callable[[Sensing], Sensing] = lambda sensing: sensing,
         may_send_changes: Callable[[], bool] = lambda: False,
+        control: Any = None,
+        on_layout: Callable[[Layout], None] = lambda _: None,
     ) -> None:
         super().__init__(daemon=True)
         self.once, self.stop = once, stop
         self.node, self.state, self.epoch = config.node.id, config.node.state, spool.epoch
         self.is_confirmed = config.node.confirm and config.node.radio is None
         self.spool_bytes = int(config.node.spool_mb * 1e6)
+        self.control, self._on_layout = control or config.make_control(once), on_layout
         self.finished = False
         self._fit, self._may_send_changes = fit, may_send_changes
         self.error: Exception | None = None
@@ -79,6 +83,9 @@ class Capturing(threading.Thread):
 
     def may_send_changes(self) -> bool:
         return self._may_send_changes()
+
+    def measures_by(self, layout: Layout) -> None:
+        _past_repair(lambda: self._on_layout(layout))
 
     def failed(self, reason: str, count: int = 1) -> None:
         self._last_failure = reason, time.monotonic()

@@ -58,6 +58,11 @@ class NodeConfig:
     source: Source
     source_settings: Any
 
+    def make_control(self, once: bool) -> Any:
+        node = self.node
+        spool_bytes = int(node.spool_mb * 1e6)
+        return self.source.control(self.source_settings, node.id, node.state, spool_bytes, once)
+
 
 def load_config(args: argparse.Namespace) -> NodeConfig:
     """The command line overrides the file."""

@@ -12,7 +12,8 @@ from typing import Protocol
 
 from node.capturing import Capturing
 from node.config import NodeConfig
-from node.crop.layout import DatedLayout
+from node.crop.layout import DatedLayout, Layout
+from node.errands.desk import Desk
 from node.errors import SparsefieldError
 from node.protocol.heartbeat import Heartbeat
 from node.settings import Sensing
@@ -36,6 +37,9 @@ class Sender(Protocol):
     def may_send_changes(self) -> bool:
         """Whether a frame that is taken now may go as a change frame."""
 
+    def report_soon(self) -> None:
+        """The heartbeat has news. Called on the capturing thread."""
+
     def step(self, finished: bool) -> bool:
         """Returns whether capture has `finished` and all that can be sent has been."""
 
@@ -53,30 +57,40 @@ def run_node(
     With `wait`, the link gets only so many seconds more. False means that frames are left.
     """
     settings, version = config.node, importlib.metadata.version("sparsefield")
-    regions = tuple(getattr(config.source_settings, "regions", ()))
+
+    rosters: Rosters
 
     def heartbeat() -> Heartbeat:
         return dataclasses.replace(
             take_heartbeat(spool, version, capturing.last_failure, settings.voltage_file),
             every=None if once else settings.heartbeat_seconds,
-            regions=regions or None,
+            regions=rosters.present or None,
             earlier_regions=rosters.earlier() or None,
             layouts=layouts.to_tell() or None,
         )
 
-    with (
-        hold_folder(settings.state, "node"),
-        contextlib.closing(Spool(settings.state, int(settings.spool_mb * 1e6))) as spool,
-        contextlib.closing(_sender(config, spool, heartbeat, stop, once, wait)) as sender,
-    ):
-        rosters = Rosters(spool, regions)
+    def adopt(layout: Layout) -> None:
+        nonlocal rosters
+        rosters = Rosters(spool, tuple(layout.regions))
+        first = DatedLayout(spool.epoch, spool.counters().sequence, layout)
+        note_layout(spool.recall, spool.remember, first)
+        sender.report_soon()
+
+    with contextlib.ExitStack() as parts:
+        parts.enter_context(hold_folder(settings.state, "node"))
+        spool = Spool(settings.state, int(settings.spool_mb * 1e6))
+        parts.callback(spool.close)
+        control = config.make_control(once)
+        desk = Desk(settings.state, spool.epoch, control) if control else None
+        sender = _sender(config, spool, desk, heartbeat, stop, once, wait)
+        parts.callback(sender.close)
         layouts = Layouts(spool)
-        if layout := getattr(config.source_settings, "layout", None):
-            first = DatedLayout(spool.epoch, spool.counters().sequence, layout)
-            note_layout(spool.recall, spool.remember, first)
-        capturing = Capturing(
-            config, spool, once, stop, sender.wake, sender.fit, sender.may_send_changes
-        )
+        rosters = Rosters(spool, tuple(control.settings.regions) if control else ())
+        if desk:
+            adopt(control.first_layout)
+            desk.start(stop, sender.wake.set)
+        link = sender.wake, sender.fit, sender.may_send_changes
+        capturing = Capturing(config, spool, once, stop, *link, control, adopt)
         capturing.start()
         tell_systemd("READY=1")
         _pump(spool, sender, capturing, math.inf if wait is None else wait)
@@ -106,6 +120,7 @@ def run_node(
 def _sender(
     config: NodeConfig,
     spool: Spool,
+    desk: Desk | None,
     heartbeat: Callable[[], Heartbeat],
     stop: threading.Event,
     once: bool,
@@ -114,7 +129,7 @@ def _sender(
     node = config.node
     if node.radio is None:
         timing = node.heartbeat_seconds, math.inf if wait is None else wait / 2
-        return MqttSender(spool, node.id, node.broker, node.confirm, heartbeat, *timing)
+        return MqttSender(spool, node.id, node.broker, node.confirm, heartbeat, *timing, desk)
 
     from node.radio.command import CommandRadio
     from node.radio.rak3172 import Rak3172

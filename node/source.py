@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Protocol
 
+from node.crop import Layout
 from node.settings import Sensing
 from node.support.clock import Moment
 
@@ -35,6 +36,8 @@ class Context(Protocol):
     state: Path
     epoch: int
     spool_bytes: int
+    control: Any
+    """What its `Source.control` made."""
 
     def recall(self, key: str) -> bytes | None: ...
 
@@ -49,6 +52,9 @@ class Context(Protocol):
 
     def may_send_changes(self) -> bool:
         """Whether the link, and the station as far as is known, take change frames."""
+
+    def measures_by(self, layout: Layout) -> None:
+        """Say that the next frame has another crop, other regions or another rule."""
 
     def failed(self, reason: str, count: int = 1) -> None:
         """Report captures that were lost."""
@@ -65,3 +71,8 @@ class Source:
     options: Callable[[argparse.Namespace], dict[str, Any]]
     """The settings that the command line gives."""
     capture: Callable[[Any, Context], Iterator[Capture]]
+    control: Callable[[Any, str, Path, int, bool], Any] = lambda *_: None
+    """An `errands.desk.Control`, if a station can command it.
+
+    It is given the settings, the node's name and state folder, the spool's size and `once`.
+    """

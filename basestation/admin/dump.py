@@ -7,6 +7,7 @@ from sqlite3 import Connection
 
 from basestation.kinds import KINDS
 from basestation.kinds.pictures.crop.tables import daily_csv, frames_csv
+from basestation.kinds.pictures.orders.close_ups import dump_close_ups
 from basestation.store.labels import SiteLabels, stored_labels
 from basestation.store.nodes import nodes_and_kinds
 from node.protocol.envelope import PICTURE
@@ -38,6 +39,8 @@ def dump_store(
     for node_id, name, code in chosen:
         (out / folders[name]).mkdir(exist_ok=True)
         counts[name] += KINDS[code].dump(db, node_id, out / folders[name])
+        if code == PICTURE:
+            dump_close_ups(db, node_id, out / folders[name])
     if any(code == PICTURE for _, _, code in chosen):
         for name, table in _TABLES.items():
             with (out / name).open("w", newline="", encoding="utf-8") as file:

@@ -5,11 +5,14 @@ import functools
 import hashlib
 import json
 import logging
+import tempfile
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from sqlite3 import Connection
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from basestation.kinds.pictures.orders import close_ups
 from basestation.store import notices
 from basestation.store.alerts import Alert
 from node.errors import SparsefieldError
@@ -21,7 +24,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Send = Callable[[str], bool]
+Send = Callable[[Connection, str], bool]
 
 _MQTT = "mqtt"
 _RETRY_SECONDS = (5, 300)
@@ -32,6 +35,14 @@ def add_notices(addresses: Sequence[str], db: Connection, alert: Alert) -> None:
     state = "cleared" if alert.cleared else "fired"
     text = json.dumps({"state": state, **dataclasses.asdict(alert)})
     notices.add(db, {_MQTT, *map(_key, addresses)}, text)
+
+
+def add_photograph_notices(
+    addresses: Sequence[str], db: Connection, incident: int, node: str, close_up: int
+) -> None:
+    """It follows the alert, which does not wait for it."""
+    notice = {"id": incident, "message": f"A photograph from {node}.", "close_up": close_up}
+    notices.add(db, set(map(_key, addresses)), json.dumps(notice))
 
 
 class Notices:
@@ -50,7 +61,7 @@ class Notices:
             if time.monotonic() < due:
                 continue
             for id_, text in notices.waiting_for(db, key):
-                if not send(text):
+                if not send(db, text):
                     log.warning("%s did not take an alert; trying again", self._names[key])
                     self._waits[key] = time.monotonic() + wait, min(2 * wait, _RETRY_SECONDS[1])
                     break
@@ -63,7 +74,7 @@ def _key(address: str) -> str:
     return hashlib.sha256(address.encode()).hexdigest()[:16]
 
 
-def _publish(link: Link, text: str) -> bool:
+def _publish(link: Link, _: Connection, text: str) -> bool:
     if not link.ready:
         return False
     sent = link.client.publish(alerts_topic(link.settings.topic), text, qos=1)
@@ -87,12 +98,25 @@ def notifier(address: str, place: int) -> "Apprise":
     return service
 
 
-def _notify(service: "Apprise", text: str) -> bool:
+def _notify(service: "Apprise", db: Connection, text: str) -> bool:
     from apprise import NotifyFormat, NotifyType
 
     alert = json.loads(text)
+    if "close_up" in alert:
+        return _send_photograph(service, alert, close_ups.file_of(db, alert["close_up"]))
     is_over = alert["state"] == "cleared"
     body = f"{'Over: ' * is_over}{alert['message']}"
     title = f"sparsefield alert {alert['id']}{' has cleared' * is_over}"
     level = NotifyType.SUCCESS if is_over else NotifyType.WARNING
     return bool(service.notify(body, title, level, body_format=NotifyFormat.TEXT))
+
+
+def _send_photograph(service: "Apprise", notice: dict[str, Any], avif: bytes | None) -> bool:
+    """It is tried once, since a service that refuses files must not hold up later alerts."""
+    if avif:
+        with tempfile.TemporaryDirectory() as folder:
+            (file := Path(folder, "photograph.jpg")).write_bytes(close_ups.converted(avif, "JPEG"))
+            title = f"sparsefield alert {notice['id']}"
+            if not service.notify(notice["message"], title, attach=str(file)):
+                log.warning("the photograph for alert %d was not taken", notice["id"])
+    return True

@@ -9,6 +9,7 @@ from typing import Any
 from node.protocol.envelope import Envelope
 from node.protocol.heartbeat import Heartbeat
 from node.protocol.radio_notes import RegionNames
+from node.protocol.replies import Reply
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Unreadable:
 @dataclasses.dataclass(frozen=True, eq=False)
 class Arrival:
     node: str
-    content: Envelope | Heartbeat | RegionNames | Unreadable
+    content: Envelope | Heartbeat | RegionNames | Reply | Unreadable
     received: float
     size: int
     settle: Callable[[Sequence["Arrival"]], None]

@@ -10,6 +10,7 @@ from basestation.ingest.filing import Filing, Places, file_frame
 from basestation.ingest.limits import Limits
 from basestation.ingest.timing import agrees
 from basestation.kinds import KINDS
+from basestation.kinds.pictures.orders.answering import record_reply
 from basestation.store import eras, nodes, streams, traffic, twins
 from basestation.store.rejects import add_reject
 from basestation.store.rosters import name_region, save_roster
@@ -17,6 +18,7 @@ from node.errors import PacketError
 from node.protocol.envelope import Envelope
 from node.protocol.heartbeat import Heartbeat
 from node.protocol.radio_notes import RegionNames
+from node.protocol.replies import Reply
 from node.support.clock import SET_SINCE
 from node.support.service import SparingLog
 
@@ -83,15 +85,17 @@ class Recorder:
         self._sparing.warn("reject", f"set aside a packet from {arrival.node}: {reason}")
         add_reject(self._db, arrival.node, arrival.received, reason, data)
 
-    def _note(self, node_id: int, arrival: Arrival, note: Heartbeat | RegionNames) -> None:
+    def _note(self, node_id: int, arrival: Arrival, note: Heartbeat | RegionNames | Reply) -> None:
         if isinstance(note, Heartbeat):
             nodes.save_heartbeat(self._db, node_id, dataclasses.replace(note, layouts=None))
             for each in twins.family(self._db, node_id):
                 for names in note.rosters:
                     save_roster(self._db, each, names)
-        else:
+        elif isinstance(note, RegionNames):
             for place, name in enumerate(note.names, note.first):
                 name_region(self._db, node_id, note.roster, place, name)
+        else:
+            record_reply(self._db, node_id, note)
         if arrival.airtime is not None:
             traffic.add(self._db, node_id, arrival.received, [], arrival.lost or 0, arrival.airtime)
 

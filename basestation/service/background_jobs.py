@@ -12,7 +12,9 @@ from basestation.alerts.notices import Notices, add_notices
 from basestation.alerts.watch import Watch
 from basestation.config import Config
 from basestation.home_assistant.bridge import Bridge
+from basestation.ingest.dispatch import Dispatch
 from basestation.kinds.pictures.crop.backlog import measure_backlog
+from basestation.service.own_orders import give_own_orders
 from basestation.store.database import connect, store_path
 from node.mqtt.link import Link
 from node.support.service import SparingLog
@@ -25,7 +27,7 @@ _MOST_OF_A_CORE = 0.1
 
 
 def start_background_jobs(
-    config: Config, link: Link, parts: contextlib.ExitStack
+    config: Config, link: Link, dispatch: Dispatch, parts: contextlib.ExitStack
 ) -> list[threading.Thread]:
     """Each has a thread and a connection of its own, so that a slow one holds up no other."""
 
@@ -38,6 +40,8 @@ def start_background_jobs(
     jobs: dict[str, Callable[[], bool | None]] = {
         "alerts": Watch(store(), settings.alerts, tell).look,
         "notices": lambda: notices.deliver(outbox),
+        "own orders": functools.partial(give_own_orders, store(), config),
+        "orders": dispatch.offer_new_orders,
         "regions": lambda: measure_backlog(regions),
     }
     if settings.home_assistant:

@@ -16,7 +16,7 @@ from basestation.ingest.redating import keep_time
 from basestation.service.background_jobs import start_background_jobs
 from basestation.service.retention import apply_retention
 from basestation.store import nodes, queue
-from basestation.store.database import store_path
+from basestation.store.database import connect, store_path
 from basestation.store.labels import save_labels
 from basestation.support.vitals import Vitals
 from basestation.web.app import make_app
@@ -63,7 +63,9 @@ class Station:
             broker = dataclasses.replace(broker, url=self._embedded.url, ca=None, ca_file=None)
         inbox = Inbox(store, settings.limits, vitals, self._pool.rota.add)
         station_id = nodes.station_id(self._db)
-        own = MqttIntake(broker, station_id, inbox, not self._embedded, config.takes_from).link
+        durable = not self._embedded
+        intake = MqttIntake(broker, station_id, inbox, durable, config.takes_from, connect(store))
+        own = intake.link
         self._links = [own]
         self._links += [
             LoRaWanIntake(each, station_id, inbox, vitals).link for each in settings.lorawan
@@ -76,7 +78,7 @@ class Station:
         parts.callback(inbox.close)
 
         web.start()
-        jobs = start_background_jobs(config, own, parts)
+        jobs = start_background_jobs(config, own, intake.dispatch, parts)
         self._threads = [inbox, web, *self._pool.threads, *jobs]
         log.info("page at %s, nodes at %s, data in %s", settings.http.url, broker.url, config.data)
 

@@ -145,3 +145,10 @@ def _alert(rows: list[Row]) -> Alert:
     since, fired = (min(row[column] for row in rows) for column in ("since", "fired"))
     cleared = None if lasting else max(row["cleared"] for row in rows)
     return Alert(rows[0]["incident"], rows[0]["kind"], nodes, message, since, fired, cleared)
+
+
+def fired_since(db: Connection, since: float) -> list[Row]:
+    """`incident`, `node_id` and `kind` of each trouble, among the latest thousand."""
+    query = """SELECT incident, node_id, kind FROM alerts
+        WHERE id > (SELECT max(id) - 1000 FROM alerts) AND fired > ?"""
+    return db.execute(query, (since,)).fetchall()

@@ -75,6 +75,23 @@ def whole_epoch(db: Connection, node_id: int, low_bits: int) -> tuple[int, int] 
     return db.execute(query, (node_id, EPOCHS - 1, low_bits)).fetchone()
 
 
+def is_of_twin(db: Connection, node_id: int, low_bits: int) -> bool:
+    """Whether only a twin of the node has an epoch that ends in these bits."""
+    query = f"SELECT node_id FROM streams WHERE {_OF_FAMILY} AND epoch & ?2 = ?3"
+    owners = {owner for (owner,) in db.execute(query, (node_id, EPOCHS - 1, low_bits))}
+    return bool(owners) and node_id not in owners
+
+
+def frame_by_tag(db: Connection, node_id: int, low_bits: int, sequence: int) -> int | None:
+    """The id that a frame's results are stored under, from the low bits of its epoch."""
+    row = db.execute(
+        "SELECT ifnull(repeats, f.id) FROM streams s CROSS JOIN frames f ON stream_id = s.id"
+        " WHERE s.node_id = ? AND epoch & ? = ? AND sequence = ? ORDER BY number DESC",
+        (node_id, EPOCHS - 1, low_bits, sequence),
+    ).fetchone()
+    return row and row[0]
+
+
 def learn_epoch(db: Connection, node_id: int, epoch: int) -> None:
     """A radio tells only an epoch's low bits. The node's card, or MQTT, brings the rest."""
     query = "UPDATE streams SET epoch = ? WHERE node_id = ? AND epoch = ?"

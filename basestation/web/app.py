@@ -12,7 +12,7 @@ from starlette.types import Scope
 
 from basestation.config import Config
 from basestation.support.vitals import Vitals
-from basestation.web import crop, health, nodes, pictures, sensors
+from basestation.web import crop, health, nodes, orders, pictures, sensors
 from basestation.web.access import Access
 from node.errors import SparsefieldError
 
@@ -35,7 +35,7 @@ def make_app(store: Path, config: Config, vitals: Vitals) -> FastAPI:
     app.add_middleware(Access, password=config.station.http.password)
     app.add_exception_handler(SparsefieldError, _refuse)
     app.add_exception_handler(RequestValidationError, _refuse_form)
-    for module in (nodes, pictures, crop, sensors, health):
+    for module in (nodes, pictures, crop, orders, sensors, health):
         app.include_router(module.router)
     app.mount("/", _Page(directory=Path(__file__).with_name("page"), html=True))
     return app

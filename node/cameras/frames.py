@@ -4,12 +4,12 @@ import contextlib
 import logging
 from collections.abc import Iterator
 
+from node.cameras.control import CameraControl
 from node.cameras.devices import Shot
 from node.cameras.folder import folder_shots
 from node.cameras.framing import changes_for, sensing_for
 from node.cameras.frozen import watch_for_freeze
 from node.cameras.live import live_shots
-from node.cameras.originals import Keeper
 from node.cameras.settings import CameraSettings
 from node.crop import cropped
 from node.encoder import Encoder
@@ -18,7 +18,7 @@ from node.packets.limits import size_is_allowed
 from node.packets.trailer import CropReport, shows_all
 from node.pictures import fit_picture, no_pictures
 from node.pictures.videos import is_video
-from node.protocol.card import FOLDER, Entry, Setup
+from node.protocol.card import Entry, Setup
 from node.settings import Sensing, in_own_shape
 from node.source import Capture, Context
 from node.transport.kept_picture import KeptPicture
@@ -28,25 +28,26 @@ log = logging.getLogger(__name__)
 
 
 def camera_frames(settings: CameraSettings, context: Context) -> Iterator[Capture]:
-    folder = settings.originals.path or context.state / FOLDER
+    control: CameraControl = context.control
+    folder, keeper, layout = control.folder, control.keeper, control.first_layout
     if settings.source == "path" and settings.path and settings.path.resolve() == folder.resolve():
         raise SparsefieldError(f"{folder} is where this node keeps its originals: read another")
-    setup = Setup(context.node, settings.crop, tuple(settings.regions), settings.layout)
-    keeper = Keeper(folder, setup, settings.originals.megabytes * 1e6, context.spool_bytes)
     state = context.recall("encoder") or b""
     told_of_turns = told_of_cut = False
     with contextlib.closing(keeper):
         for shot in _shots(settings, context):
             data, image, moment, notes, fingerprint, again = shot
             del shot  # Or two pictures at full resolution would be held at once.
+            settings = control.settings
+            if settings.layout != layout:
+                context.measures_by(layout := settings.layout)
+            keeper.setup = Setup(context.node, settings.crop, tuple(settings.regions), layout)
             if misfit := settings.misfit_of_masks(image.size):
                 context.failed(misfit, 0)
             image = cropped(image, settings.crop)
             sensing = context.fit(sensing_for(settings, image.size))
             encoder, sequence = Encoder(sensing, state), context.sequence()
-            report = CropReport.of(
-                image, settings.layout.regions, sensing.size, settings.layout.leaf
-            )
+            report = CropReport.of(image, layout.regions, sensing.size, layout.leaf)
             packets = encoder.encode(fit_picture(image, sensing.size), sequence, report)
             changes = changes_for(settings, image.size) if context.may_send_changes() else None
             kept = KeptPicture.of(image, changes, report).to_bytes() if changes else None

@@ -4,14 +4,17 @@ A file is listed in the index before it is written, and struck from it after it 
 power cut leaves no file that is unaccounted for, and only listed files are ever deleted.
 """
 
+import contextlib
 import dataclasses
 import io
 import logging
 import os
 import shutil
 import sqlite3
+import threading
 import time
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 
 from PIL import Image
@@ -38,22 +41,36 @@ _ADD_FRAME = "INSERT INTO frames SELECT NULL, id, ?, ?, ?, ?, ?, ?, ?, ? FROM se
 
 class Keeper:
     def __init__(self, folder: Path, setup: Setup, max_bytes: float, spool_bytes: int) -> None:
-        self._folder, self._setup = folder, setup
+        self._folder, self.setup = folder, setup
         self._max_bytes, self._spool_bytes = max_bytes, spool_bytes
         self._db: sqlite3.Connection | None = None
+        self._lock = threading.RLock()
         self._picture_bytes = 0
         self._recounted = False
         self._problem: str | None = None
 
     def close(self) -> None:
-        if self._db:
-            self._db.close()
-        self._db = None
+        with self._lock:
+            if self._db:
+                self._db.close()
+            self._db = None
+
+    @contextlib.contextmanager
+    def index(self) -> Iterator[sqlite3.Connection | None]:
+        """To read from another thread, briefly. None if there is no card."""
+        with self._lock:
+            if self._db or not (self._folder / INDEX).exists():
+                yield self._db
+                return
+            with contextlib.closing(self):
+                yield self._open()
 
     def keep(self, entry: Entry, picture: bytes, dark: bool) -> str | None:
         """Returns a problem when it first arises. None stops the node from sending."""
-        if not self._max_bytes:
-            return None
+        with self._lock:
+            return self._keep_or_repair(entry, picture, dark) if self._max_bytes else None
+
+    def _keep_or_repair(self, entry: Entry, picture: bytes, dark: bool) -> str | None:
         repaired = None
         try:
             try:
@@ -75,7 +92,7 @@ class Keeper:
 
     def _repair(self) -> str:
         self.close()
-        found = salvage_index(self._folder / INDEX, self._setup)
+        found = salvage_index(self._folder / INDEX, self.setup)
         log.error("the damaged index is set aside as %s", found.aside)
         return f"{found.lost['frames']} frames lost from the card: {INDEX} was damaged"
 
@@ -101,7 +118,7 @@ class Keeper:
             self._thin_pictures(db, limit - fits * len(picture))
             if shutil.disk_usage(self._folder).free < _LAST_BYTES / 2:
                 return "the disk is nearly full"
-            setup = self._setup.to_json()
+            setup = self.setup.to_json()
             db.execute("INSERT OR IGNORE INTO setups (setup) VALUES (?)", (setup,))
             values = (rank, entry.epoch, entry.sequence, *dataclasses.astuple(entry.moment), body)
             frame_id = db.execute(_ADD_FRAME, (*values, setup)).lastrowid

@@ -10,13 +10,14 @@ import zoneinfo
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from node.cameras.hours import Hours
 from node.crop import WHOLE, Area, Box, Layout, check_box
 from node.crop.areas import Mask, area_setting
 from node.crop.leaves import Taught
 from node.errors import SparsefieldError
+from node.hours import Hours
 from node.packets.trailer import shows_all
 from node.settings import Sensing, add_sensing_options, sensing_options
+from node.support.command_line import four_numbers
 from node.support.toml_settings import check_range
 
 _SHELL_WORD = re.compile(r"\|\|?|&&?|;|<|\d?>.*")
@@ -61,6 +62,7 @@ class CameraSettings:
     hours: str | None = None
     timezone: str | None = None
     trust_clock: bool = False
+    remote: bool = True
     crop: Box = WHOLE
     regions: dict[str, Annotated[Area, area_setting]] = dataclasses.field(default_factory=dict)
     leaf: Taught | None = None
@@ -181,7 +183,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         help="a Raspberry Pi camera, with white balance and focus locked",
     )
     add = group.add_argument
-    add("--crop", type=_box, metavar="L,T,W,H", help="the part to keep, as shares from 0 to 1")
+    add(
+        "--crop",
+        type=four_numbers,
+        metavar="L,T,W,H",
+        help="the part to keep, as shares from 0 to 1",
+    )
     add("--hours", metavar="HH:MM-HH:MM", help="take pictures only in these hours")
     add("--originals-mb", type=float, metavar="MB", help="cap (default 4000); 0 keeps none")
     add_sensing_options(parser)
@@ -197,11 +204,3 @@ def _place(text: str) -> dict[str, Any]:
     if re.match(r"\w+://", text):
         return {"source": "url", "url": text}
     return {"source": "path", "path": Path(text)}
-
-
-def _box(text: str) -> list[float]:
-    try:
-        left, top, width, height = map(float, text.strip("[] ").split(","))
-    except ValueError:
-        raise argparse.ArgumentTypeError("write four numbers, such as 0.1,0,0.8,1") from None
-    return [left, top, width, height]

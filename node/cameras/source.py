@@ -1,10 +1,14 @@
 """Pictures as a source of frames."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 from node.cameras.settings import CameraSettings, add_options, options
 from node.protocol.envelope import PICTURE
 from node.source import Capture, Context, Source
+
+if TYPE_CHECKING:
+    from node.cameras.control import CameraControl
 
 
 def capture(settings: CameraSettings, context: Context) -> Iterator[Capture]:
@@ -13,4 +17,10 @@ def capture(settings: CameraSettings, context: Context) -> Iterator[Capture]:
     return camera_frames(settings, context)
 
 
-CAMERA = Source("camera", PICTURE, CameraSettings, add_options, options, capture)
+def control(settings: CameraSettings, *node: Any) -> "CameraControl":
+    from node.cameras.control import CameraControl
+
+    return CameraControl(settings, *node)
+
+
+CAMERA = Source("camera", PICTURE, CameraSettings, add_options, options, capture, control)

@@ -24,6 +24,25 @@ def centre_box(aspect: float, wanted: float) -> Box:
     return (1 - across) / 2, (1 - down) / 2, across, down
 
 
+def part_of(outer: Box, part: Box) -> Box:
+    """`part` is given as shares of `outer`."""
+    left, top, width, height = outer
+    return left + part[0] * width, top + part[1] * height, part[2] * width, part[3] * height
+
+
+def relative_to(outer: Box, box: Box) -> Box:
+    """The inverse of `part_of`."""
+    left, top, width, height = outer
+    return (box[0] - left) / width, (box[1] - top) / height, box[2] / width, box[3] / height
+
+
+def overlap(one: Box, other: Box) -> Box | None:
+    left, top = map(max, one[:2], other[:2])
+    width = min(one[0] + one[2], other[0] + other[2]) - left
+    height = min(one[1] + one[3], other[1] + other[3]) - top
+    return (left, top, width, height) if min(width, height) > 0 else None
+
+
 def check_box(name: str, box: Box) -> None:
     left, top, width, height = box
     spans = ((left, left + width), (top, top + height))

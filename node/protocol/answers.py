@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from node.errors import PacketError
 from node.protocol.envelope import Receipt
+from node.protocol.orders import Instruction
 
 PROTOCOL = 2
 """A node whose heartbeat gives this or more understands every answer here."""
 
 _RECEIPT = struct.Struct(">qqH")
-_CONFIRMATION, _GREETING, _LACKING = 1, 2, 3
+_CONFIRMATION, _GREETING, _LACKING, _INSTRUCTION = 1, 2, 3, 4
 
 
 class Takes(enum.IntFlag):
@@ -20,6 +21,7 @@ class Takes(enum.IntFlag):
 
     EXTENDED_ENVELOPES = 1
     CHANGE_FRAMES = 2
+    REPLIES = 4
 
 
 class Confirmation(NamedTuple):
@@ -50,8 +52,14 @@ class Greeting(NamedTuple):
 Answer = Confirmation | Lacking | Greeting
 
 
-def read_answer(data: bytes) -> Answer:
+def write_instruction(instruction: Instruction) -> bytes:
+    return bytes([_INSTRUCTION]) + instruction.to_bytes()
+
+
+def read_answer(data: bytes) -> Answer | Instruction:
     kind, body = int.from_bytes(data[:1]), data[1:]
+    if kind == _INSTRUCTION:
+        return Instruction.from_bytes(body)
     if kind == _GREETING and body:
         return Greeting(Takes(body[0]))
     if kind not in (_CONFIRMATION, _LACKING) or len(body) % _RECEIPT.size:

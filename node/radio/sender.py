@@ -73,6 +73,9 @@ class RadioSender:
     def may_send_changes(self) -> bool:
         return False
 
+    def report_soon(self) -> None:
+        """Each step looks at the heartbeat anyway."""
+
     def step(self, finished: bool) -> bool:
         """Send at most one uplink. Returns whether capture has finished and nothing can follow."""
         with self._lock:

@@ -28,10 +28,14 @@ def _weights(index: int, data_count: int) -> np.ndarray:
     return _tables()[1][index ^ np.arange(data_count)]
 
 
+def shard(data: np.ndarray, index: int) -> np.ndarray:
+    """One row of what `extend` gives."""
+    return data[index] if index < len(data) else _combine(_weights(index, len(data)), data)
+
+
 def extend(data: np.ndarray, count: int) -> np.ndarray:
     """Data shards [k, bytes] -> [count, bytes]: the data, then parity."""
-    parity = [_combine(_weights(index, len(data)), data) for index in range(len(data), count)]
-    return np.vstack([data, *parity])
+    return np.vstack([data, *(shard(data, index) for index in range(len(data), count))])
 
 
 def recover(shards: dict[int, np.ndarray], data_count: int) -> dict[int, np.ndarray]:

@@ -47,6 +47,15 @@ def run(program: str, summary: str, package: ModuleType, argv: Sequence[str] | N
     return 1
 
 
+def four_numbers(text: str) -> list[float]:
+    """An option's type, for a box."""
+    try:
+        left, top, width, height = map(float, text.strip("[] ").split(","))
+    except ValueError:
+        raise argparse.ArgumentTypeError("write four numbers, such as 0.1,0,0.8,1") from None
+    return [left, top, width, height]
+
+
 def _install_line(program: str, missing: str | None) -> str:
     extras = (
         "cpu,train" if program.endswith("export") else _TRAINING_EXTRAS.get(missing or "", "cpu")

@@ -30,6 +30,10 @@ class StationAbilities:
         """Then a frame's picture is worth keeping until it is sent."""
         return self._last_known is None or Takes.CHANGE_FRAMES in self._last_known
 
+    def took(self, ability: Takes) -> bool:
+        """When it was last heard."""
+        return ability in (self._last_known or Takes(0))
+
     def ask(self, now: float) -> None:
         self.takes, self._is_known = Takes(0), False
         if self._last_known is None:

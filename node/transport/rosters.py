@@ -15,15 +15,15 @@ Names = tuple[str, ...]
 class Rosters:
     def __init__(self, spool: Spool, names: Sequence[str]) -> None:
         """From now on, frames are measured in the regions called `names`."""
-        self._spool, self._present = spool, tuple(names)
+        self._spool, self.present = spool, tuple(names)
         stored = json.loads(spool.recall(_NOTE) or "[]")
         self._ends: dict[Names, int] = {tuple(each): end for each, end in stored if end is not None}
         """The first frame that no longer has them."""
         last = next((tuple(each) for each, end in stored if end is None), ())
-        if last != self._present:
+        if last != self.present:
             self._ends |= {last: spool.counters().sequence}
             self._ends = {each: self._ends[each] for each in self.earlier()}
-            note = json.dumps([*self._ends.items(), (self._present, None)])
+            note = json.dumps([*self._ends.items(), (self.present, None)])
             with contextlib.suppress(SpoolError):  # A full disk must not keep frames from going.
                 spool.remember(_NOTE, note.encode())
 
@@ -33,4 +33,4 @@ class Rosters:
             return ()
         (first,) = self._spool.oldest(1) or [self._spool.counters().sequence]
         wanted = [each for each, end in self._ends.items() if first < end + MORE_FRAMES]
-        return tuple(each for each in wanted if each not in ((), self._present))
+        return tuple(each for each in wanted if each not in ((), self.present))

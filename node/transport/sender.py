@@ -1,20 +1,25 @@
 """Sending the spool to the station, and sending again whatever it does not confirm."""
 
 import collections
+import contextlib
 import dataclasses
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from paho.mqtt.client import MQTTMessage
 
+from node.errands.conversation import Conversation
+from node.errands.desk import Desk
 from node.errors import PacketError, SparsefieldError
 from node.mqtt.link import BrokerSettings, Link
 from node.protocol import topics
-from node.protocol.answers import PROTOCOL, Confirmation, read_answer
+from node.protocol.answers import PROTOCOL, Confirmation, Greeting, Takes, read_answer
 from node.protocol.heartbeat import Heartbeat
+from node.protocol.orders import Instruction
+from node.protocol.replies import write_reply
 from node.settings import Sensing
 from node.support.service import SparingLog
 from node.transport.delivery import Delivery
@@ -42,6 +47,7 @@ class MqttSender:
         heartbeat: Callable[[], Heartbeat],
         heartbeat_seconds: float,
         longest_wait: float,
+        desk: Desk | None = None,
     ) -> None:
         """`longest_wait` is how long frames may be held back for the station's greeting."""
         self.wake = threading.Event()
@@ -53,6 +59,7 @@ class MqttSender:
         self._confirm = confirm
         self._heard: collections.deque[MQTTMessage | None] = collections.deque(maxlen=1000)
         self._delivery = Delivery(spool, spool.path.parent, longest_wait)
+        self._orders = Conversation(desk, time.monotonic()) if desk and confirm else None
         self._handed: dict[int, int] = {}
         self._taken: collections.deque[int] = collections.deque()
         self._quiet_since = time.monotonic()
@@ -70,15 +77,19 @@ class MqttSender:
     def may_send_changes(self) -> bool:
         return self._confirm and self._delivery.station.may_take_changes
 
+    def report_soon(self) -> None:
+        self._next_heartbeat = 0.0
+
     def step(self, finished: bool) -> bool:
         if not self.link.is_alive():
             raise SparsefieldError("the network thread has ended")
         came_back = self._take_in()
-        done = finished and self._spool.newest() is None
+        done = finished and self._spool.newest() is None and self._has_no_orders()
         if self.link.ready and (came_back or done or time.monotonic() >= self._next_heartbeat):
             self._send_heartbeat()
         if self.link.ready and self._confirm:
             self._send()
+            self._reply()
         elif self.link.ready:
             self._hand_to_broker()
         return done
@@ -108,12 +119,21 @@ class MqttSender:
             if message is None or message.topic == topics.ready(self._prefix):
                 came_back, self._quiet_since = True, now
                 self._delivery.begin(now)
+                if self._orders:
+                    self._orders.close()
                 continue
             try:
                 answer = read_answer(bytes(message.payload))
             except PacketError as error:
                 self._sparing.warn("bad", f"ignored a message on {message.topic}: {error}")
                 continue
+            if isinstance(answer, Instruction):
+                if self._orders:
+                    with self._sparing_the_frames():
+                        self._orders.take(answer, now)
+                continue
+            if self._orders and isinstance(answer, Greeting) and Takes.REPLIES in answer.takes:
+                self._orders.open(now)
             if isinstance(answer, Confirmation):
                 self._quiet_since = now
             self._delivery.take(answer, now)
@@ -137,6 +157,25 @@ class MqttSender:
             self._send_heartbeat()
         for envelope in self._delivery.due(now):
             self._publish(topics.FRAME, envelope.to_bytes())
+
+    def _has_no_orders(self) -> bool:
+        """A node that has nothing to send still asks a station that has given orders before."""
+        if not (self._orders and self._delivery.station.took(Takes.REPLIES)):
+            return True
+        return self._orders.is_over(time.monotonic())
+
+    def _reply(self) -> None:
+        if self._orders:
+            with self._sparing_the_frames():
+                for reply in self._orders.due(time.monotonic(), self._spool.newest() is None):
+                    self._publish(topics.HEARTBEAT, write_reply(reply))
+
+    @contextlib.contextmanager
+    def _sparing_the_frames(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self._sparing.warn("orders", f"a station's command waits: {error}")
 
     def _hand_to_broker(self) -> None:
         # paho itself resends these after a reconnection.

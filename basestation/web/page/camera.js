@@ -2,14 +2,17 @@
 
 import { address, ask, ofNode, whenChanged } from "./api.js";
 import { chart } from "./chart.js";
+import { closeUpsPanel } from "./closeups.js";
 import { h, panel } from "./dom.js";
 import { measurements, noonOf } from "./format.js";
 import { player } from "./player.js";
 import { regionsPanel } from "./regions.js";
+import { settingsPanel } from "./settings.js";
 
 export function cameraView(name, now) {
   const timeLapse = player(name);
   const regions = regionsPanel(name, timeLapse.stage, drawCurves);
+  const extras = [closeUpsPanel(name, timeLapse), settingsPanel(name)];
   const charts = measurements.charts.map(({ title, note, decimals }) => chart(title, note, decimals, timeLapse.seek));
   const link = (text, path, query) => h("a", { class: "button", href: address(path, query) }, text);
   const video = link("Video", ofNode(name, "timelapse.mp4"));
@@ -44,15 +47,15 @@ export function cameraView(name, now) {
     link("Pictures", ofNode(name, "pictures.zip")),
     video);
   const element = h("div", { class: "columns" },
-    h("div", { class: "stack" }, panel(null, timeLapse.element), regions.element),
+    h("div", { class: "stack" }, panel(null, timeLapse.element), extras[0].element, regions.element),
     h("div", { class: "stack" },
       h("div", { class: "charts" }, charts.map((each) => each.element)),
-      h("div", { class: "charts" }, now, panel("Download", downloads))));
+      h("div", { class: "charts" }, now, panel("Download", downloads)), extras[1].element));
 
   function refresh(node, start) {
     since = start;
     const state = [node.picture, node.frames, node.queued, node.heartbeat.regions, regions.state()];
-    return loadIfChanged(JSON.stringify(state));
+    return Promise.all([loadIfChanged(JSON.stringify(state)), ...extras.map((each) => each.refresh(node))]);
   }
 
   return { element, load, refresh, close: timeLapse.stop };

@@ -60,5 +60,5 @@ export function player(name) {
   }
 
   const element = h("div", {}, stage, h("div", { class: "row" }, button, slider), caption);
-  return { element, stage, show, seek, stop };
+  return { element, stage, show, seek, stop, picture: () => pictures[slider.value] };
 }

@@ -5,8 +5,8 @@ import pytest
 
 from basestation.ingest.timing import capture_time
 from node.cameras import folder as watching
-from node.cameras.hours import Hours
 from node.errors import SparsefieldError
+from node.hours import Hours
 from node.packet import parse
 from node.support import clock
 from tests.capturing import capture, configure

@@ -1,0 +1,21 @@
+"""What the station asks of its cameras by itself."""
+
+from sqlite3 import Connection
+
+from basestation.alerts.close_ups import photograph_alerts
+from basestation.config import Config
+from basestation.kinds import KINDS
+from basestation.kinds.pictures.orders.daily import ask_for_daily
+from basestation.kinds.pictures.orders.table import nodes_with_room
+from basestation.store import queue
+from node.protocol.envelope import PICTURE
+
+
+def give_own_orders(db: Connection, config: Config) -> None:
+    willing = {row["id"]: row["name"] for row in nodes_with_room(db)}
+    photograph_alerts(db, config.station.alerts, list(willing))
+    behind = {node_id for node_id, _ in queue.waiting(db)}  # Their noon may be yet to come in.
+    for node_id, name in willing.items():
+        most_bytes = config.settings_for(name, KINDS[PICTURE]).daily_close_up
+        if most_bytes and node_id not in behind:
+            ask_for_daily(db, node_id, most_bytes, config.site.zone)
