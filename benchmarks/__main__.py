@@ -1,6 +1,6 @@
 """Times each feature through each interface, on usual inputs and on ten times as much.
 
-Run: python -m benchmarks [commands] [python] [mqtt] [http]
+Run: python -m benchmarks [changes] [commands] [python] [mqtt] [http]
 """
 
 import argparse
@@ -8,7 +8,7 @@ import os
 import tempfile
 from pathlib import Path
 
-GROUPS = ("commands", "python", "mqtt", "http")
+GROUPS = ("changes", "commands", "python", "mqtt", "http")
 
 
 def main() -> None:
@@ -20,12 +20,12 @@ def main() -> None:
         parser.error(f"no group is named {unknown.pop()}")
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before NumPy is imported
 
-    from benchmarks.interfaces import commands, http, mqtt, python
+    from benchmarks.interfaces import changes, commands, http, mqtt, python
     from benchmarks.interfaces.inputs import Inputs
 
     with tempfile.TemporaryDirectory() as scratch:
         inputs = Inputs(Path(scratch), args.small)
-        for name, group in zip(GROUPS, (commands, python, mqtt, http), strict=True):
+        for name, group in zip(GROUPS, (changes, commands, python, mqtt, http), strict=True):
             if name in (args.groups or GROUPS):
                 group.run(inputs)
                 print()

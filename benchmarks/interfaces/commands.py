@@ -28,9 +28,9 @@ for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
 """
 _IMPORTS = {
     "NumPy": "import numpy",
-    "its libraries": "import basestation.runtime, PIL.Image",
-    "those and SciPy": "import basestation.runtime, PIL.Image, scipy.linalg",
-    "those and Numba": "import basestation.runtime, PIL.Image, tqdm, scipy.linalg, numba",
+    "its libraries": "import basestation.support.runtime, PIL.Image",
+    "those and SciPy": "import basestation.support.runtime, PIL.Image, scipy.linalg",
+    "those and Numba": "import basestation.support.runtime, PIL.Image, tqdm, scipy.linalg, numba",
 }
 _SENSING = (("--bytes", 222, "its libraries"), ("--ratio", 20, "those and SciPy"))
 
@@ -109,7 +109,7 @@ def _tomograms(inputs: Inputs) -> None:
 def _data_folder(inputs: Inputs, count: int) -> None:
     work = inputs.new_folder()
     with LocalStation(work) as station:
-        camera = ("--camera", inputs.photos(count), "--bytes", 222, "--once")
+        camera = ("--camera", inputs.photos(count), "--bytes", 222, "--no-changes", "--once")
         cost(*node_line(station.broker, "bed", work / "node", *camera), repeats=1)
         wait_for(lambda: not station.queued(), "the pictures", 600)
     with open_store(empty := inputs.new_folder(), create=True):

@@ -69,8 +69,8 @@ def run(inputs: Inputs) -> None:
 def _cameras(station: LocalStation, inputs: Inputs) -> None:
     for nodes, count in inputs.sizes((1, 1), (1, 30), (1, 300), (10, 30)):
         photos = inputs.photos(count)
-        with timed(station, f"{nodes} × {count} pictures of 222 bytes", nodes * count):
-            send(station, inputs, nodes, "--camera", photos, "--bytes", 222)
+        with timed(station, f"{nodes} × {count} shaped frames of 222 bytes", nodes * count):
+            send(station, inputs, nodes, "--camera", photos, "--bytes", 222, "--no-changes")
 
 
 def _radios(station: LocalStation, server: Peer, inputs: Inputs) -> None:
