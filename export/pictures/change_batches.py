@@ -1,0 +1,85 @@
+"""What the change refiner trains on: real change frames, decoded as the station decodes them."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from basestation.pictures.change_inputs import CELL, LEVELS, SIDE_STEP, refiner_inputs
+from export.pictures.collection import Collection
+from export.pictures.sequences import Sequences
+from node import changes
+
+_BATCH = 12
+_PATCH = 64
+_POOL = 2000
+_BATCHES_A_FRAME = 4  # making a frame costs about as much as learning from two batches
+_RUN = 6
+_BITS_A_PIXEL = (0.018, 0.5)  # 150 to 4,000 bytes at 256×256
+_FEWEST_BYTES = 40
+_PACKET = 2000
+_SETTLED_SHARE = 0.7
+_TRANSPOSED_MAP = (4 * np.arange(LEVELS)[:, None] + [1, 0, 2, 3]).ravel()
+_RED_FOR_BLUE = (3 * np.arange(3)[:, None] + [2, 1, 0]).ravel()
+
+Batch = tuple[dict[str, np.ndarray], np.ndarray]
+
+
+class Example(NamedTuple):
+    inputs: dict[str, np.ndarray]
+    original: np.ndarray
+
+
+class ChangeBatches:
+    def __init__(self, pictures: Collection) -> None:
+        self._sequences = Sequences(pictures)
+        self._pool: deque[Example] = deque(maxlen=_POOL)
+
+    def __call__(self, rng: np.random.Generator) -> Batch:
+        if len(self._pool) < _POOL // 20 or rng.random() < 1 / (_BATCHES_A_FRAME * _RUN):
+            self._pool.extend(examples(self._sequences.draw(rng, _RUN), rng))
+        return batch_from(self._pool, rng)
+
+
+def examples(run: np.ndarray, rng: np.random.Generator) -> Iterator[Example]:
+    """One camera's pictures, sent at one budget.
+
+    Most runs start with a larger frame, which stands for all that a camera has sent before.
+    """
+    budget = np.exp(rng.uniform(*np.log(_BITS_A_PIXEL))) * run[0, ..., 0].size / 8
+    head_start = np.exp(rng.uniform(0.5, 2.2)) if rng.random() < _SETTLED_SHARE else 1
+    references: dict[int, changes.Reference] = {}
+    for frame, picture in enumerate(run):
+        allowed = max(_FEWEST_BYTES, int(budget * (1 if frame else head_start)))
+        count = -(-allowed // _PACKET)
+        packets, _ = changes.encode(picture, frame, references, count, allowed // count)
+        decoded = changes.decode(packets, frame, references)
+        references[frame] = decoded.reference
+        if frame or head_start == 1:
+            error = np.sqrt(np.mean((picture - decoded.reference.picture.astype(np.float32)) ** 2))
+            yield Example(refiner_inputs(decoded, error), picture)
+
+
+def batch_from(pool: Sequence[Example], rng: np.random.Generator) -> Batch:
+    drawn = [pool[place] for place in rng.integers(len(pool), size=_BATCH)]
+    side = min(_PATCH, *(len(example.original) // SIDE_STEP * SIDE_STEP for example in drawn))
+    patches = zip(*(_patch(example, side, rng) for example in drawn), strict=True)
+    pictures, classes, originals = (np.array(each, np.float32) for each in patches)
+    facts = np.array([example.inputs["facts"] for example in drawn])
+    errors = np.maximum(facts[:, 0, None, None, None], 1)
+    inputs = {"pictures": pictures, "map": classes, "facts": facts}
+    return inputs, (originals - pictures[..., :3]) / errors
+
+
+def _patch(example: Example, side: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Changed only in ways that the codec treats alike. A mirror would shift the wavelet's grid."""
+    top, left = SIDE_STEP * rng.integers((len(example.original) - side) // SIDE_STEP + 1, size=2)
+    window = np.s_[top : top + side, left : left + side]
+    pictures, original = example.inputs["pictures"][window], example.original[window]
+    classes = example.inputs["map"][top // CELL :, left // CELL :][: side // CELL, : side // CELL]
+    if rng.random() < 0.25:
+        pictures, original = pictures[..., _RED_FOR_BLUE], original[..., ::-1]
+    if rng.random() < 0.5:
+        return [each.swapaxes(0, 1) for each in (pictures, classes[..., _TRANSPOSED_MAP], original)]
+    return [pictures, classes, original]
