@@ -4,9 +4,12 @@ import dataclasses
 import itertools
 from collections.abc import Mapping, Set
 
+import numpy as np
+
+from basestation.pictures.change_inputs import refiner_inputs
 from basestation.pictures.frame_decoder import Rebuilt
 from basestation.pictures.latent_search import Engine
-from basestation.pictures.model import Model
+from basestation.pictures.model import CHANGE_REFINER, Model
 from basestation.pictures.quality import Estimate, to_signed
 from basestation.pictures.scene import Scene
 from node import changes
@@ -19,7 +22,10 @@ _NEWEST_KEPT = 2 * changes.REACH  # of which the node may yet hear that they arr
 
 
 class ChangeDecoder:
-    """The node's own picture, bit for bit. There is one method, so any is taken as `auto`."""
+    """The node's own picture, bit for bit, then the refiner. Any method is taken as `auto`.
+
+    No later frame is predicted from the refiner's picture, so models can change freely.
+    """
 
     def __init__(self, model: Model, engine: Engine) -> None:
         self._model = model
@@ -42,8 +48,17 @@ class ChangeDecoder:
 
     def against(self, sent: Set[bytes], frame: int, references: References) -> Rebuilt:
         summary, decoded = changes.summarise(sent), changes.decode(sent, frame, references)
-        estimate = Estimate(to_signed(decoded.reference.picture), 2 * 10 ** (-summary.psnr / 20))
+        error = 255 * 10 ** (-summary.psnr / 20)
+        own = Estimate(to_signed(decoded.reference.picture), error / 127.5)
+        refined = own.refined_to(own.picture + own.error * self._correction(decoded, error))
+        estimate = Estimate(refined.picture, own.error)
         return Rebuilt(estimate, "auto", 1, None, summary.crop, decoded.reference)
+
+    def _correction(self, decoded: changes.Decoded, error: float) -> np.ndarray:
+        """In units of the picture's true error."""
+        width, height = decoded.reference.size
+        inputs = {name: each[None] for name, each in refiner_inputs(decoded, error).items()}
+        return self._model.run(CHANGE_REFINER, inputs)[0, :height, :width]
 
 
 def _named(summary: changes.Summary, known: References) -> tuple[int, ...]:

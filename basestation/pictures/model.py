@@ -15,6 +15,7 @@ FORMAT = 1
 SHIPPED = Path(__file__).parent.parent / "models" / "pictures"
 MANIFEST = "model.json"
 SPECTRUM = "spectrum.npy"
+CHANGE_REFINER = "change_refiner"
 
 
 class Model:
@@ -35,7 +36,7 @@ class Model:
 
     def session(self, network: str) -> InferenceSession:
         if network not in self._sessions:
-            path = self.folder / f"{network}.onnx"
+            path = folder_with(network, self.folder) / f"{network}.onnx"
             self._sessions[network] = open_session(path, self._device, self._threads)
         return self._sessions[network]
 
@@ -48,6 +49,12 @@ class Model:
     def run(self, network: str, inputs: Mapping[str, np.ndarray]) -> np.ndarray:
         floats = {name: np.asarray(value, np.float32) for name, value in inputs.items()}
         return self.session(network).run(None, floats)[0]
+
+
+def folder_with(network: str, folder: Path) -> Path:
+    """A model from before there were change frames takes the shipped refiner for them."""
+    lacking = network == CHANGE_REFINER and not (folder / f"{network}.onnx").exists()
+    return SHIPPED if lacking else folder
 
 
 def weights_path(folder: Path, network: str) -> Path:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from export.pictures.collection import Collection
     from export.pictures.training import Report
 
-_SHARES = (0.6, 0.2, 0.2)  # A site gains most from its own generator.
+_SHARES = (0.5, 0.15, 0.15, 0.2)  # A site gains most from its own generator.
 
 
 def add_parser(commands: Commands) -> None:
@@ -27,7 +27,8 @@ def add_parser(commands: Commands) -> None:
         type=float,
         default=[5],
         metavar="M",
-        help="in all (default 5), or one each for the generator, the dense and the shaped refiner",
+        help="in all (default 5), or one each for the generator, the dense refiner, the shaped"
+        " refiner and, if given, the change refiner",
     )
     parser.add_argument(
         "--size", metavar="WxH", help="as sent (default: what an originals folder says, or 64x64)"
@@ -49,10 +50,11 @@ def add_parser(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     minutes = args.minutes
-    if len(minutes) not in (1, 3) or not all(0 <= value < math.inf for value in minutes):
-        raise SparsefieldError("minutes takes one number or three, none below 0")
+    if len(minutes) not in (1, 3, 4) or not all(0 <= value < math.inf for value in minutes):
+        raise SparsefieldError("minutes takes one number, three or four, none below 0")
     if len(minutes) == 1:
         minutes = [minutes[0] * share for share in _SHARES]
+    minutes += [0] * (len(_SHARES) - len(minutes))
 
     from basestation.pictures.model import SHIPPED
     from export.pictures.reading import read_collection

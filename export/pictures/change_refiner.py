@@ -6,6 +6,7 @@ import keras
 from keras import layers, ops
 
 from basestation.pictures.change_inputs import LEVELS
+from basestation.pictures.model import CHANGE_REFINER
 
 _WIDTHS = (32, 64, 96)
 _VIEWS = 3  # the picture's own fine detail, and how the prediction and the mean differ from it
@@ -17,7 +18,7 @@ class ChangeRefiner(keras.Model):
     """Takes `change_inputs.refiner_inputs`. Gives what to add, in units of the true error."""
 
     def __init__(self) -> None:
-        super().__init__(name="change_refiner", dtype="float32")
+        super().__init__(name=CHANGE_REFINER, dtype="float32")
         self.unet = _build_unet()
         self.built = True
 
@@ -28,7 +29,12 @@ class ChangeRefiner(keras.Model):
         fine = 2 * (picture - ops.average_pool(picture, 3, 1, "same"))
         views = ops.concatenate([fine, prediction - picture, mean - picture], axis=-1)
         views /= ops.reshape(unit, (-1, 1, 1, 1)) + ops.abs(views) / _LARGEST
-        facts = [ops.log(unit) - 2.3, ops.log(step / unit) - 2, depth / 5, ops.minimum(depth, 2) - 1]
+        facts = [
+            ops.log(unit) - 2.3,
+            ops.log(step / unit) - 2,
+            depth / 5,
+            ops.minimum(depth, 2) - 1,
+        ]
         planes = ops.concatenate([picture / 64 - 2, views], axis=-1)
         outputs = self.unet([planes, ops.sqrt(inputs["map"]), ops.concatenate(facts, axis=1)])
         outputs = ops.cast(outputs, "float32")

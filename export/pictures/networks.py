@@ -9,17 +9,20 @@ from typing import Any
 import keras
 import numpy as np
 
+from basestation.pictures import change_inputs
 from basestation.pictures.gaussian_prior import Operator, refiner_inputs
 from basestation.pictures.keras_generator import search_step
 from basestation.pictures.latent_search import LATENTS
-from basestation.pictures.model import SPECTRUM, Model, load_weights, weights_path
+from basestation.pictures.model import SPECTRUM, Model, folder_with, load_weights, weights_path
 from basestation.pictures.quality import to_bytes
 from basestation.pictures.scene import Scene
 from basestation.pictures.shaped import observe
 from basestation.pictures.shaped_inputs import transforms
+from export.pictures.change_refiner import ChangeRefiner
 from export.pictures.dense_refiner import DenseRefiner
 from export.pictures.enge_csnet import EnGeCSNet
 from export.pictures.shaped_refiner import ShapedRefiner
+from node import changes
 from node.encoder import Encoder
 from node.packet import parse
 from node.sensing import dense
@@ -34,12 +37,13 @@ class Networks:
         self.enge_csnet = EnGeCSNet()
         self.dense_refiner = DenseRefiner(self.spectrum)
         self.shaped_refiner = ShapedRefiner()
+        self.change_refiner = ChangeRefiner()
 
     @classmethod
     def load(cls, folder: Path) -> "Networks":
         networks = cls(Model(folder).spectrum)
         for name, network in networks._by_name().items():
-            load_weights(network, folder, name)
+            load_weights(network, folder_with(name, folder), name)
         return networks
 
     def save(self, folder: Path, pictures: np.ndarray) -> None:
@@ -63,6 +67,7 @@ class Networks:
             "discriminator": self.enge_csnet.discriminator,
             "dense_refiner": self.dense_refiner,
             "shaped_refiner": self.shaped_refiner,
+            "change_refiner": self.change_refiner,
         }
 
     def _export_generator(self, folder: Path, pictures: np.ndarray, operator: Operator) -> None:
@@ -86,12 +91,21 @@ class Networks:
 
         # An odd size, so that the check covers the padding too.
         sensing = Sensing(bytes=100, size=(50, 37))
-        packets = Encoder(sensing).encode(to_bytes(pictures[0, :37, :50]))
+        first, second = to_bytes(pictures[:2, :37, :50])
+        packets = Encoder(sensing).encode(first)
         estimate, _ = observe([parse(packet) for packet in packets], Scene(sensing.size))
         by_size = {"planes": [1, 2], "freedom": [2, 3], "down": [0, 1], "across": [0, 1]}
         by_size |= {"context": [], "axes": []}  # Frames come one at a time.
         inputs = estimate.inputs | transforms(sensing.size)
         _write(folder / "shaped_refiner.onnx", self.shaped_refiner.call, inputs, by_size)
+
+        references = {0: changes.encode(first, 0, {}, 1, 100)[1]}
+        decoded = changes.decode(changes.encode(second, 1, references, 1, 100)[0], 1, references)
+        inputs = {
+            name: each[None] for name, each in change_inputs.refiner_inputs(decoded, 9).items()
+        }
+        by_size = {"pictures": [1, 2], "map": [1, 2], "facts": []}
+        _write(folder / "change_refiner.onnx", self.change_refiner.call, inputs, by_size)
 
 
 def _write(

@@ -5,6 +5,7 @@ from PIL import Image
 from scipy import ndimage
 
 from export.pictures.collection import Collection, is_time_lapse
+from node.sensing.dense import TILE
 
 _SIDE = 192
 _REAL_SHARE = 0.5
@@ -34,8 +35,9 @@ class Sequences:
 def _view(images: list[Image.Image], rng: np.random.Generator) -> np.ndarray:
     """The same square of each, at a random scale and turn."""
     width, height = images[0].size
-    side = min(_SIDE, width, height)
-    seen = rng.uniform(side, min(width, height))
+    most = min(width, height)
+    side = int(np.clip(most, TILE, _SIDE))
+    seen = rng.uniform(min(side, most), most)
     left, top = rng.uniform(0, width - seen), rng.uniform(0, height - seen)
     box = left, top, left + seen, top + seen
     run = np.array([i.resize((side, side), Image.Resampling.LANCZOS, box) for i in images], "f4")

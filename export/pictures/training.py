@@ -14,6 +14,7 @@ from basestation.pictures import Decoder
 from basestation.pictures.model import FORMAT, MANIFEST, Model
 from export.going_live import CHECKPOINTS, draft_in, go_live, set_aside
 from export.pictures import enge_csnet
+from export.pictures.change_batches import ChangeBatches
 from export.pictures.collection import Collection
 from export.pictures.dense_refiner import DenseBatches, fit_spectrum
 from export.pictures.fitting import fit, log_error
@@ -41,7 +42,7 @@ class Report:
 
 
 def train(pictures: Collection, out: Path, start: Path | None, minutes: Sequence[float]) -> Report:
-    """Train the generator and the two refiners for `minutes` each, from `start` or from nothing."""
+    """Train the generator and three refiners for `minutes` each, from `start` or from nothing."""
     training, held_out = pictures.split()
     exam = Exam(pictures)
     if start:
@@ -103,6 +104,7 @@ def _fit_all(
         (networks.enge_csnet, enge_csnet.own_loss, draw, _GENERATOR_RATE),
         (networks.dense_refiner, log_error, DenseBatches(pictures, networks.spectrum), rate),
         (networks.shaped_refiner, log_error, ShapedBatches(pictures), rate),
+        (networks.change_refiner, "mse", ChangeBatches(pictures), rate),
     ]
     return {
         model.name: fit(model, loss, batches, budget, rate, checkpoints / f"{model.name}.npz")

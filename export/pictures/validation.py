@@ -1,15 +1,17 @@
 """Scoring a model on held-out pictures, through the packets and the decoder that users get."""
 
 import dataclasses
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from basestation.pictures import Decoder
 from basestation.pictures.link import over_link
+from basestation.pictures.quality import psnr
 from basestation.support.sampling import evenly
 from export.pictures.collection import Collection, is_time_lapse
+from node import changes
 from node.pictures import fit_picture
 from node.sensing.dense import TILE, cut_tiles
 from node.settings import Sensing
@@ -22,13 +24,28 @@ _TILES = 60  # scored in each case
 _ENGECS_TILES = 4  # each takes seconds
 _CAMERAS = 3
 _LEAD_IN = 20  # frames that fill the memory before any is scored
+_CHANGES = 12  # change frames that are scored
+_CHANGE_LEAD_IN = 4
+_CHANGE_SIDE = 256
+_CHANGE_BYTES = 666  # at that side
 
 
 class Run(NamedTuple):
     """A camera's successive pictures, of which the last `scored` count."""
 
-    pictures: list[np.ndarray]
+    pictures: list[Any]
     scored: int
+
+
+class ChangeFrame(NamedTuple):
+    original: np.ndarray
+    packets: list[bytes]
+    number: int
+    references: dict[int, changes.Reference]
+
+    def psnr(self, decoder: Decoder) -> float:
+        result = decoder.decode_change(self.packets, self.number, self.references)
+        return psnr(self.original, result.picture)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,10 +56,11 @@ class Scores:
     dense: dict[str, float]
     stills: dict[str, float]
     remembered: dict[str, float]
+    changes: dict[str, float]
 
     @property
     def cases(self) -> dict[str, float]:
-        return self.engecs | self.dense | self.stills | self.remembered
+        return self.engecs | self.dense | self.stills | self.remembered | self.changes
 
 
 class Exam:
@@ -62,6 +80,10 @@ class Exam:
             first, scored = len(folder) - held, min(held, most // len(cameras[:_CAMERAS]))
             images = folder[max(0, first - _LEAD_IN) : first + scored]
             self._runs.append(Run([fit_picture(i, pictures.size) for i in images], scored))
+        held_out = [image for folder in pictures.split()[1].folders for image in folder]
+        runs = [Run(folder[-held - _CHANGE_LEAD_IN :], held) for folder, held in cameras[:_CAMERAS]]
+        runs = runs or [Run([held_out[i]], 1) for i in evenly(np.arange(len(held_out)), _CHANGES)]
+        self._changes = [frame for run in runs for frame in _as_changes(run, _CHANGES // len(runs))]
 
     def score(self, decoder: Decoder) -> Scores:
         few, ratio = evenly(self._tiles, _ENGECS_TILES), RATIOS[0]
@@ -78,6 +100,7 @@ class Exam:
                 for s in self._shaped
                 if self._runs
             },
+            {"auto, change frames": _mean([frame.psnr(decoder) for frame in self._changes])},
         )
 
     def helps_stills(self, decoder: Decoder, other: Decoder) -> bool:
@@ -108,11 +131,25 @@ def worse_for(before: Scores, after: Scores) -> list[str]:
 
 def _gains(before: Scores, after: Scores) -> dict[str, float]:
     """In dB by `auto`, for each kind of sensing. A station decodes with memory if it can."""
-    kinds = {"dense": before.dense, "shaped": before.remembered or before.stills}
+    shaped = before.remembered or before.stills
+    kinds = {"dense": before.dense, "shaped": shaped, "change": before.changes}
     return {
         kind: float(np.mean([after.cases[case] - old for case, old in cases.items()]))
         for kind, cases in kinds.items()
     }
+
+
+def _as_changes(run: Run, most: int) -> Iterator[ChangeFrame]:
+    """The first `most` scored images of a run. What is sent does not depend on the model."""
+    side = int(np.clip(min(run.pictures[0].size), TILE, _CHANGE_SIDE))
+    budget = round(_CHANGE_BYTES * side / _CHANGE_SIDE)
+    first = len(run.pictures) - run.scored
+    references: dict[int, changes.Reference] = {}
+    for number, image in enumerate(run.pictures[: first + most]):
+        picture = fit_picture(image, (side, side))
+        packets, references[number] = changes.encode(picture, number, references, 1, budget)
+        if number >= first:
+            yield ChangeFrame(picture, packets, number, references)
 
 
 def _psnr(

@@ -71,7 +71,7 @@ def test_the_manuals_training_gives_a_model_that_a_running_station_takes_up(
 
 def test_a_worse_model_is_kept_but_does_not_go_live(tmp_path):
     out = shutil.copytree(SHIPPED, tmp_path / "model")
-    report = train(collection(time_lapse(10)), out, None, [0, 0, 0])
+    report = train(collection(time_lapse(10)), out, None, [0] * 4)
     assert report.folder.parent == out / "kept" and not (out / "previous").exists()
     assert Decoder(out).model_version == Decoder().model_version
     assert Decoder(report.folder).model_version != Decoder().model_version

@@ -8,7 +8,7 @@ from PIL import Image
 
 from export.pictures import reading
 from export.pictures.reading import read_collection
-from export.pictures.validation import Scores, no_better_for
+from export.pictures.validation import Scores, no_better_for, worse_for
 from node.cameras.originals import Keeper
 from node.encoder import Encoder
 from node.protocol.card import Entry, Setup
@@ -77,11 +77,11 @@ def test_a_nodes_originals_are_framed_as_the_node_framed_them(tmp_path):
     assert training.draw(np.random.default_rng(0), 3, varied=False).shape == (3, 64, 64, 3)
 
 
-def test_a_model_is_judged_for_shaped_frames_by_the_time_lapse():
-    before = Scores({}, {"dense": 20}, {"alone": 20}, {"lapse": 22})
-    assert no_better_for(before, Scores({}, {"dense": 21}, {"alone": 23}, {"lapse": 22})) == [
-        "shaped"
-    ]
-    assert no_better_for(before, Scores({}, {"dense": 19}, {"alone": 19}, {"lapse": 23})) == [
-        "dense"
-    ]
+def test_a_model_is_judged_for_each_kind_of_frame_and_for_shaped_ones_by_the_time_lapse():
+    def scores(dense, alone, lapse, change):
+        return Scores({}, {"dense": dense}, {"alone": alone}, {"lapse": lapse}, {"change": change})
+
+    before = scores(20, 20, 22, 25)
+    assert no_better_for(before, scores(21, 23, 22, 26)) == ["shaped"]
+    assert worse_for(before, scores(21, 23, 22, 26)) == []
+    assert worse_for(before, scores(19, 19, 23, 24.9)) == ["dense", "change"]
