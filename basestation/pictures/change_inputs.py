@@ -13,11 +13,13 @@ LEVELS = 4  # of the map that are shown
 def refiner_inputs(decoded: Decoded, error: float) -> dict[str, np.ndarray]:
     """`error` is the decoded picture's true root-mean-square error in grey levels.
 
-    "pictures" is [height, width, 9]: the picture, its prediction and the running mean. "map" has
+    "pictures" is [height, width, 12]: the picture, its prediction, the running mean and the
+    picture before its polish. "facts" are the error, the step and the depth of the mean. "map" has
     four planes a level: the classes of brightness in each direction, and those of colour summed.
     """
     reference = decoded.reference
-    pictures = np.concatenate([reference.picture, decoded.prediction, reference.mean], axis=-1)
+    views = [reference.picture, decoded.prediction, reference.mean, decoded.rough]
+    pictures = np.concatenate(views, axis=-1)
     padding = [(0, -side % SIDE_STEP) for side in pictures.shape[:2]]
     pictures = np.pad(pictures, [*padding, (0, 0)], "edge")
     shape = pictures.shape[0] // CELL, pictures.shape[1] // CELL

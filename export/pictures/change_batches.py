@@ -13,15 +13,15 @@ from node import changes
 
 _BATCH = 12
 _PATCH = 64
-_POOL = 2000
+_POOL = 1000
 _BATCHES_A_FRAME = 4  # making a frame costs about as much as learning from two batches
 _RUN = 6
 _BITS_A_PIXEL = (0.018, 0.5)  # 150 to 4,000 bytes at 256×256
 _FEWEST_BYTES = 40
 _PACKET = 2000
 _SETTLED_SHARE = 0.7
-_TRANSPOSED_MAP = (4 * np.arange(LEVELS)[:, None] + [1, 0, 2, 3]).ravel()
-_RED_FOR_BLUE = (3 * np.arange(3)[:, None] + [2, 1, 0]).ravel()
+_TRANSPOSED_MAP = np.arange(4 * LEVELS).reshape(-1, 4)[:, [1, 0, 2, 3]].ravel()
+_RED_FOR_BLUE = np.arange(15).reshape(-1, 3)[:, ::-1].ravel()
 
 Batch = tuple[dict[str, np.ndarray], np.ndarray]
 
@@ -63,23 +63,32 @@ def examples(run: np.ndarray, rng: np.random.Generator) -> Iterator[Example]:
 
 def batch_from(pool: Sequence[Example], rng: np.random.Generator) -> Batch:
     drawn = [pool[place] for place in rng.integers(len(pool), size=_BATCH)]
-    side = min(_PATCH, *(len(example.original) // SIDE_STEP * SIDE_STEP for example in drawn))
+    side = min(_PATCH, *((len(each.original) - 1) // SIDE_STEP * SIDE_STEP for each in drawn))
     patches = zip(*(_patch(example, side, rng) for example in drawn), strict=True)
-    pictures, classes, originals = (np.array(each, np.float32) for each in patches)
+    pictures, classes = (np.array(each, np.float32) for each in patches)
     facts = np.array([example.inputs["facts"] for example in drawn])
+    # A dimmer exposure scales the error and the step with it.
+    exposure = rng.uniform(0.6, 1, (_BATCH, 1)).astype(np.float32) ** rng.integers(2)
+    facts[:, :2] *= exposure
+    pictures *= exposure[..., None, None]
     errors = np.maximum(facts[:, 0, None, None, None], 1)
-    inputs = {"pictures": pictures, "map": classes, "facts": facts}
-    return inputs, (originals - pictures[..., :3]) / errors
+    inputs = {"pictures": pictures[..., :-3], "map": classes, "facts": facts}
+    return inputs, (pictures[..., -3:] - pictures[..., :3]) / errors
 
 
-def _patch(example: Example, side: int, rng: np.random.Generator) -> list[np.ndarray]:
-    """Changed only in ways that the codec treats alike. A mirror would shift the wavelet's grid."""
-    top, left = SIDE_STEP * rng.integers((len(example.original) - side) // SIDE_STEP + 1, size=2)
-    window = np.s_[top : top + side, left : left + side]
-    pictures, original = example.inputs["pictures"][window], example.original[window]
-    classes = example.inputs["map"][top // CELL :, left // CELL :][: side // CELL, : side // CELL]
+def _patch(example: Example, side: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The pictures with the original last, and the map, changed in ways that the codec ignores."""
+    corner = SIDE_STEP * rng.integers((len(example.original) - 1 - side) // SIDE_STEP + 1, size=2)
+    pixels, cells = [], []
+    for start, way in zip(corner, rng.choice([1, -1], 2), strict=True):
+        # A mirror image starts one pixel on, so that the wavelet's samples stay on even places.
+        pixels.append(slice(start, start + side) if way > 0 else slice(start + side, start, -1))
+        cells.append(np.arange(start // CELL, (start + side) // CELL)[::way])
+    sources = example.inputs["pictures"], example.original
+    pictures = np.concatenate([source[*pixels] for source in sources], axis=-1)
+    classes = example.inputs["map"][np.ix_(*cells)]
     if rng.random() < 0.25:
-        pictures, original = pictures[..., _RED_FOR_BLUE], original[..., ::-1]
+        pictures = pictures[..., _RED_FOR_BLUE]
     if rng.random() < 0.5:
-        return [each.swapaxes(0, 1) for each in (pictures, classes[..., _TRANSPOSED_MAP], original)]
-    return [pictures, classes, original]
+        return pictures.swapaxes(0, 1), classes[..., _TRANSPOSED_MAP].swapaxes(0, 1)
+    return pictures, classes

@@ -9,7 +9,7 @@ from basestation.pictures.change_inputs import LEVELS
 from basestation.pictures.model import CHANGE_REFINER
 
 _WIDTHS = (32, 64, 96)
-_VIEWS = 3  # the picture's own fine detail, and how the prediction and the mean differ from it
+_VIEWS = 4  # the picture's own fine detail, and how each of the other three differs from it
 _FACTS = 4
 _LARGEST = 6  # in errors: no view gets past this, however odd the scene
 
@@ -23,11 +23,13 @@ class ChangeRefiner(keras.Model):
         self.built = True
 
     def call(self, inputs: dict[str, Any]) -> Any:
-        picture, prediction, mean = ops.split(inputs["pictures"], 3, axis=-1)
+        picture, prediction, mean, rough = ops.split(inputs["pictures"], 4, axis=-1)
         error, step, depth = ops.split(inputs["facts"], 3, axis=-1)
         unit = error + 1
         fine = 2 * (picture - ops.average_pool(picture, 3, 1, "same"))
-        views = ops.concatenate([fine, prediction - picture, mean - picture], axis=-1)
+        views = ops.concatenate(
+            [fine, prediction - picture, mean - picture, 3 * (rough - picture)], axis=-1
+        )
         views /= ops.reshape(unit, (-1, 1, 1, 1)) + ops.abs(views) / _LARGEST
         facts = [
             ops.log(unit) - 2.3,
