@@ -20,6 +20,7 @@ _BITS_A_PIXEL = (0.018, 0.5)  # 150 to 4,000 bytes at 256×256
 _FEWEST_BYTES = 40
 _PACKET = 2000
 _SETTLED_SHARE = 0.7
+_UNPOLISHED_SHARE = 0.3  # these leave more to mend, so they teach faster
 _TRANSPOSED_MAP = np.arange(4 * LEVELS).reshape(-1, 4)[:, [1, 0, 2, 3]].ravel()
 _RED_FOR_BLUE = np.arange(15).reshape(-1, 3)[:, ::-1].ravel()
 
@@ -87,6 +88,8 @@ def _patch(example: Example, side: int, rng: np.random.Generator) -> tuple[np.nd
     sources = example.inputs["pictures"], example.original
     pictures = np.concatenate([source[*pixels] for source in sources], axis=-1)
     classes = example.inputs["map"][np.ix_(*cells)]
+    if rng.random() < _UNPOLISHED_SHARE:
+        pictures[..., :3] = pictures[..., 9:12]
     if rng.random() < 0.25:
         pictures = pictures[..., _RED_FOR_BLUE]
     if rng.random() < 0.5:

@@ -8,7 +8,7 @@ from export.pictures.collection import Collection, is_time_lapse
 from node.sensing.dense import TILE
 
 _SIDE = 192
-_REAL_SHARE = 0.5
+_REAL_SHARE = 0.4
 _STRIDES = (1, 1, 1, 2, 3, 6)
 
 
