@@ -68,7 +68,8 @@ def site_model(paths: list[Path], work: Path) -> Decoder:
         pictures.mkdir(parents=True, exist_ok=True)
         for path in paths:
             shutil.copyfile(path, pictures / path.name)
-        subprocess.run(own_program("export", "train", pictures, "--out", model), check=True)
+        train = own_program("export", "train", pictures, "--out", model, "--minutes", "3", "1", "1")
+        subprocess.run(train, check=True)
     return Decoder(model)
 
 

@@ -23,6 +23,8 @@ CASES = {
     "shaped, 64×64, 222 bytes": Sensing(bytes=222),
     "shaped, 128×128, 666 bytes": Sensing(bytes=666, size=(128, 128)),
     "shaped, 256×256, 2,220 bytes": Sensing(bytes=2220, size=(256, 256)),
+    "change, 256×256, 222 bytes": Sensing(bytes=222, size=(256, 256), changes=True),
+    "change, 256×256, 2,220 bytes": Sensing(bytes=2220, size=(256, 256), changes=True),
     "dense, 64×64, ratio 10": Sensing(ratio=10),
     "dense, 64×64, ratio 50": Sensing(ratio=50),
 }
@@ -37,13 +39,20 @@ def score(decoder: Decoder, pictures: np.ndarray, sensing: Sensing) -> tuple[flo
 
 
 def main() -> None:
-    data, decoder, worst = options(__doc__).parse_args().data, Decoder(), 0.0
+    parser = options(__doc__)
+    parser.add_argument("--only", default="", metavar="WORD", help="the cases that start with it")
+    args, decoder, worst = parser.parse_args(), Decoder(), 0.0
     heading("Invented colour / the bound's gain in dB", STILLS + TIME_LAPSES)
     for title, case in CASES.items():
+        if not title.startswith(args.only):
+            continue
         cells = []
         for name in STILLS + TIME_LAPSES:
-            sensing = dataclasses.replace(case, stills=name in STILLS)
-            pictures = load(data / name, sensing.size)[: FRAMES * 128 // max(128, *sensing.size)]
+            # As change frames, stills are a new scene each time, which is the hardest case.
+            sensing = dataclasses.replace(case, stills=name in STILLS and not case.changes)
+            pictures = load(args.data / name, sensing.size)[
+                : FRAMES * 128 // max(128, *sensing.size)
+            ]
             invented, bounded = score(decoder, pictures, sensing)
             with mock.patch.object(quality, "without_new_spots", lambda _, refined: refined):
                 _, free = score(decoder, pictures, sensing)

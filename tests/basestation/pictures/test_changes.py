@@ -1,15 +1,18 @@
+import shutil
+
 import numpy as np
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from basestation.pictures import Scene
+from basestation.pictures import Decoder, Scene
+from basestation.pictures.model import SHIPPED
 from basestation.pictures.quality import psnr
 from node import changes
 from node.encoder import Encoder
 from node.errors import PacketError
 from node.settings import Sensing
-from tests.scenes import time_lapse
+from tests.scenes import bed_picture, time_lapse
 
 PICTURES = time_lapse(6, size=(48, 32))
 
@@ -69,3 +72,23 @@ def test_a_shaped_frame_between_change_frames_leaves_their_references(decoder):
     for packets in (first + shaped, [b""], [], [b"\xff\xff"]):
         with pytest.raises(PacketError):
             decoder.decode(packets)
+
+
+@pytest.mark.parametrize("size", [(32, 32), (125, 67), (256, 256), (640, 480)])
+def test_the_refiner_improves_on_the_nodes_picture_at_any_size(decoder, size):
+    picture = bed_picture(size=size)
+    packets, own = changes.encode(picture, 0, {}, 1, 2 * size[0])
+    assert psnr(picture, decoder.decode(packets).picture) > psnr(picture, own.picture)
+
+
+@pytest.mark.parametrize("level", [0, 130, 255])
+def test_a_flat_picture_stays_as_the_node_has_it(decoder, level):
+    packets, own = changes.encode(np.full((64, 64, 3), level, np.uint8), 0, {}, 1, 100)
+    assert np.abs(decoder.decode(packets).picture - own.picture.astype(int)).max() <= 1
+
+
+def test_a_model_from_before_change_frames_takes_the_shipped_refiner(decoder, tmp_path):
+    old = shutil.copytree(SHIPPED, tmp_path / "old", ignore=shutil.ignore_patterns("change_*"))
+    packets, own = changes.encode(PICTURES[0], 0, {}, 1, 100)
+    picture = Decoder(old).decode(packets).picture
+    assert (picture == decoder.decode(packets).picture).all() and (picture != own.picture).any()

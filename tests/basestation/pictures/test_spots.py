@@ -40,7 +40,10 @@ def test_a_real_spot_and_a_change_of_grey_are_left_alone():
     assert np.allclose(without_new_spots(measured, refined), refined)
 
 
-@pytest.mark.parametrize("sensing", [Sensing(bytes=666), Sensing(ratio=10)])
+@pytest.mark.parametrize(
+    "sensing",
+    [Sensing(bytes=666), Sensing(ratio=10), Sensing(bytes=222, size=(64, 64), changes=True)],
+)
 def test_a_network_that_paints_specks_is_held_back(sensing, monkeypatch):
     decoder, rng = Decoder(), np.random.default_rng(0)
     run = decoder.model.run
