@@ -104,7 +104,7 @@ class Networks:
         inputs = {
             name: each[None] for name, each in change_inputs.refiner_inputs(decoded, 9).items()
         }
-        by_size = {"pictures": [1, 2], "map": [1, 2], "facts": []}
+        by_size = {"pictures": [0, 1, 2], "map": [0, 1, 2]}
         _write(folder / "change_refiner.onnx", self.change_refiner.call, inputs, by_size)
 
 
