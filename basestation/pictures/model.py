@@ -11,7 +11,7 @@ import numpy as np
 from basestation.support.runtime import InferenceSession, open_session
 from node.errors import SparsefieldError
 
-FORMAT = 1
+FORMAT = 2
 SHIPPED = Path(__file__).parent.parent / "models" / "pictures"
 MANIFEST = "model.json"
 SPECTRUM = "spectrum.npy"
@@ -26,17 +26,21 @@ class Model:
         self._sessions: dict[str, InferenceSession] = {}
         try:
             self.manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
-            if self.manifest["format"] != FORMAT:
+            if self.manifest["format"] not in (1, FORMAT):
                 raise ValueError(f"its format is {self.manifest['format']}, and this is {FORMAT}")
             self.version = str(self.manifest["version"])
-            self.generator_helps_shaped = bool(self.manifest["generator_helps_shaped"])
             self.spectrum: np.ndarray = np.load(folder / SPECTRUM).reshape(3, 64, 64)
         except (OSError, EOFError, ValueError, KeyError, TypeError) as error:
             raise SparsefieldError(f"{folder}: not a usable picture model: {error}") from error
 
+    def folder_with(self, network: str) -> Path:
+        """Format 1 has no refiner for change frames, so the shipped one stands in."""
+        lacking = network == CHANGE_REFINER and self.manifest["format"] == 1
+        return SHIPPED if lacking else self.folder
+
     def session(self, network: str) -> InferenceSession:
         if network not in self._sessions:
-            path = folder_with(network, self.folder) / f"{network}.onnx"
+            path = self.folder_with(network) / f"{network}.onnx"
             self._sessions[network] = open_session(path, self._device, self._threads)
         return self._sessions[network]
 
@@ -49,12 +53,6 @@ class Model:
     def run(self, network: str, inputs: Mapping[str, np.ndarray]) -> np.ndarray:
         floats = {name: np.asarray(value, np.float32) for name, value in inputs.items()}
         return self.session(network).run(None, floats)[0]
-
-
-def folder_with(network: str, folder: Path) -> Path:
-    """A model from before there were change frames takes the shipped refiner for them."""
-    lacking = network == CHANGE_REFINER and not (folder / f"{network}.onnx").exists()
-    return SHIPPED if lacking else folder
 
 
 def weights_path(folder: Path, network: str) -> Path:

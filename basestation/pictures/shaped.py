@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 
 from basestation.pictures.frame_decoder import Rebuilt, in_order
-from basestation.pictures.generator_guess import GeneratorGuess
+from basestation.pictures.generator_guess import drawn_like
 from basestation.pictures.latent_search import Engine
 from basestation.pictures.model import Model
 from basestation.pictures.observation import Observation
@@ -38,8 +38,7 @@ class ShapedDecoder:
     """The linear estimate from a frame and the scene's memory, then the refiner."""
 
     def __init__(self, model: Model, engine: Engine) -> None:
-        self._model = model
-        self._guess = GeneratorGuess(model, engine)
+        self._model, self._engine = model, engine
 
     def decode(self, sent: Set[bytes], method: str, scene: Scene | None) -> Rebuilt:
         packets = in_order(sent)
@@ -53,14 +52,10 @@ class ShapedDecoder:
         if scene is None or scene.size != size:
             scene = Scene(size)
         estimate, scene = observe(packets, scene)
+        linear = Estimate(estimate.picture, estimate.error)
         if method == "engecs":
-            linear = Estimate(estimate.picture, estimate.error)
-            return linear.replaced_by(self._guess.engecs(estimate.picture)), scene
-        if self._model.generator_helps_shaped and not estimate.remembered:
-            present = Observation.read(packets)
-            imagined = Scene(size, (self._guess.observation(estimate.picture, present),))
-            estimate = _estimate(packets[0], imagined.observe(present)[0])
-        return Estimate(estimate.picture, estimate.error).refined_to(self.refine(estimate)), scene
+            return linear.replaced_by(drawn_like(self._engine, estimate.picture)), scene
+        return linear.refined_to(self.refine(estimate)), scene
 
     def refine(self, estimate: LinearEstimate) -> np.ndarray:
         height, width, _ = estimate.picture.shape

@@ -13,7 +13,7 @@ from basestation.pictures import change_inputs
 from basestation.pictures.gaussian_prior import Operator, refiner_inputs
 from basestation.pictures.keras_generator import search_step
 from basestation.pictures.latent_search import LATENTS
-from basestation.pictures.model import SPECTRUM, Model, folder_with, load_weights, weights_path
+from basestation.pictures.model import SPECTRUM, Model, load_weights, weights_path
 from basestation.pictures.quality import to_bytes
 from basestation.pictures.scene import Scene
 from basestation.pictures.shaped import observe
@@ -41,9 +41,10 @@ class Networks:
 
     @classmethod
     def load(cls, folder: Path) -> "Networks":
-        networks = cls(Model(folder).spectrum)
+        model = Model(folder)
+        networks = cls(model.spectrum)
         for name, network in networks._by_name().items():
-            load_weights(network, folder_with(name, folder), name)
+            load_weights(network, model.folder_with(name), name)
         return networks
 
     def save(self, folder: Path, pictures: np.ndarray) -> None:

@@ -63,12 +63,7 @@ def train(pictures: Collection, out: Path, start: Path | None, minutes: Sequence
             "pictures": len(training),
             "held_out": len(held_out),
             "steps": steps,
-            "generator_helps_shaped": False,
         }
-        _write_manifest(draft, manifest)
-        without = Decoder(draft)
-        _write_manifest(draft, manifest | {"generator_helps_shaped": True})
-        manifest["generator_helps_shaped"] = exam.helps_stills(Decoder(draft), without)
         _write_manifest(draft, manifest)
         after = exam.score(Decoder(draft))
         _write_manifest(draft, manifest | {"validation": after.cases})

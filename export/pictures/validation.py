@@ -103,14 +103,6 @@ class Exam:
             {"auto, change frames": _mean([frame.psnr(decoder) for frame in self._changes])},
         )
 
-    def helps_stills(self, decoder: Decoder, other: Decoder) -> bool:
-        """Whether `decoder` beats `other` on three in four of the shaped frames without memory.
-
-        A gain in the mean is not enough: it can come from a few cameras that a generator knows.
-        """
-        gains = [np.subtract(self._alone(decoder, s), self._alone(other, s)) for s in self._shaped]
-        return bool(np.percentile(np.mean(gains, axis=0), 25) > WORTH_HAVING)
-
     def _alone(self, decoder: Decoder, sensing: Sensing) -> list[float]:
         return _psnr(decoder, self._stills, dataclasses.replace(sensing, stills=True))
 

@@ -5,6 +5,8 @@ import json
 import numpy as np
 
 from basestation.pictures import Decoder
+from node.encoder import Encoder
+from node.settings import Sensing
 from tests import examples
 from tests.release.old_site import PICTURES, quality, write_photos
 from tests.release.reports import TOLERANCE_DB
@@ -28,6 +30,9 @@ def test_a_picture_model_decodes_and_is_trained_on(release, today, tmp_path, mon
         examples.run(line, "--out", f"{name}-new")
         (old,), (new,) = (quality(tmp_path / f"{name}-{age}") for age in ("old", "new"))
         assert new > old - TOLERANCE_DB
+
+    packets = Encoder(Sensing(size=(64, 64), changes=True)).encode(np.asarray(PICTURES[0]))
+    assert (Decoder("model").decode(packets).picture == Decoder().decode(packets).picture).all()
 
     today.run(
         "sparsefield-export", "train", photos, "--model", "model", "--out", "on", "--minutes", 0

@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import numpy as np
@@ -89,6 +90,7 @@ def test_a_flat_picture_stays_as_the_node_has_it(decoder, level):
 
 def test_a_model_from_before_change_frames_takes_the_shipped_refiner(decoder, tmp_path):
     old = shutil.copytree(SHIPPED, tmp_path / "old", ignore=shutil.ignore_patterns("change_*"))
+    (old / "model.json").write_text(json.dumps(decoder.model.manifest | {"format": 1}))
     packets, own = changes.encode(PICTURES[0], 0, {}, 1, 100)
     picture = Decoder(old).decode(packets).picture
     assert (picture == decoder.decode(packets).picture).all() and (picture != own.picture).any()
