@@ -88,8 +88,9 @@ def test_no_model_is_lost_however_often_a_folder_is_trained_again(tmp_path):
 
 
 def test_too_few_pictures_are_refused(tmp_path, command):
+    Image.fromarray(unrelated(0)).save(tmp_path / "only.png")
     done = command("sparsefield-export", "train", tmp_path, "--out", tmp_path / "model", status=1)
-    assert "found 0 pictures" in done.stderr
+    assert "found 1 pictures" in done.stderr
 
 
 def test_training_resumes_from_its_checkpoint(tmp_path):
