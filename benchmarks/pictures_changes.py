@@ -8,12 +8,13 @@ is counted. Run: python -m benchmarks.pictures_changes [FOLDER ...]
 import dataclasses
 import resource
 import subprocess
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
+from basestation.pictures import Decoder
 from basestation.pictures.quality import psnr
 from benchmarks import tables
 from benchmarks.pictures_common import options, timed
@@ -22,9 +23,6 @@ from node.packets.planning import split_budget
 from node.pictures import list_pictures, load_picture
 
 SETTLED, FRAMES = 20, 70
-
-Decoder = Callable[[list[bytes], int, Mapping[int, changes.Reference]], np.ndarray]
-"""From a frame's packets, its number and its references, to the picture that is shown."""
 
 _QUANTISERS = (63, 59, 54, 48, 41, 33, 24, 14, 6)
 _IVF_HEAD, _IVF_FRAME_HEAD = 32, 12
@@ -36,17 +34,11 @@ class Score:
     psnr: float
     encoding_ms: float
     decoding_ms: float = 0
+    refiner_gain: float = 0
+    least_gain: float = 0
 
 
-def unrefined(
-    packets: list[bytes], frame: int, references: Mapping[int, changes.Reference]
-) -> np.ndarray:
-    return changes.decode(packets, frame, references).reference.picture
-
-
-def change_frames(
-    frames: np.ndarray, budget: int, packet: int, decoder: Decoder = unrefined
-) -> Score:
+def change_frames(frames: np.ndarray, budget: int, packet: int, decoder: Decoder) -> Score:
     references: dict[int, changes.Reference] = {}
     rows = []
     for number, picture in enumerate(frames):
@@ -54,11 +46,13 @@ def change_frames(
             changes.encode, picture, number, references, *split_budget(budget, packet)
         )
         if number >= SETTLED:
-            shown, decoding = timed(decoder, packets, number, references)
-            rows.append((sum(map(len, packets)), psnr(picture, shown), encoding, decoding))
+            shown, decoding = timed(decoder.decode_change, packets, number, references)
+            score = psnr(picture, shown.picture)
+            gain = score - psnr(picture, reference.picture)
+            rows.append((sum(map(len, packets)), score, encoding, decoding, gain))
         references[number] = reference
         references = {kept: references[kept] for kept in changes.worth_keeping(references)}
-    return Score(*np.mean(rows, axis=0).tolist())
+    return Score(*np.mean(rows, axis=0).tolist(), min(row[-1] for row in rows))
 
 
 def av1_at(frames: np.ndarray, quantiser: int) -> tuple[Score, np.ndarray]:
@@ -110,23 +104,24 @@ def _children_ms() -> float:
     return 1000 * (usage.ru_utime + usage.ru_stime)
 
 
-def main(decoder: Decoder = unrefined) -> None:
+def main() -> None:
     parser = options(__doc__)
     parser.add_argument("folders", nargs="*", type=Path, help="default: the check time-lapse")
     parser.add_argument("--size", type=int, nargs=2, default=(256, 256), metavar=("W", "H"))
     parser.add_argument("--bytes", type=int, nargs="+", default=(222, 666, 2220))
     parser.add_argument("--packet", type=int, default=222)
-    args = parser.parse_args()
+    args, decoder = parser.parse_args(), Decoder()
 
     columns = ["bytes", "ours, dB", "AV1, dB", "lead", "encoding, ms", "AV1's", "decoding, ms"]
-    tables.heading("Camera", columns)
+    tables.heading("Camera", [*columns, "refiner's gain, dB", "its least"])
     for folder in args.folders or [args.data / "timelapse/check/growlab1"]:
         paths = list_pictures([folder])[:FRAMES]
         frames = np.stack([load_picture(path, tuple(args.size)) for path in paths])
         for budget, peer in zip(args.bytes, av1(frames, args.bytes), strict=True):
             ours = change_frames(frames, budget, args.packet, decoder)
             times = map(round, (ours.encoding_ms, peer.encoding_ms, ours.decoding_ms))
-            tables.show(folder.name, [budget, ours.psnr, peer.psnr, ours.psnr - peer.psnr, *times])
+            quality = ours.psnr, peer.psnr, ours.psnr - peer.psnr
+            tables.show(folder.name, [budget, *quality, *times, ours.refiner_gain, ours.least_gain])
 
 
 if __name__ == "__main__":
