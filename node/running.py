@@ -139,7 +139,8 @@ def _sender(
     if wait is not None:
         settings = dataclasses.replace(settings, jitter=min(settings.jitter, wait / 2))
     radio = Rak3172(settings, stop) if settings.modem else CommandRadio(settings)
-    return RadioSender(radio, settings, node.state, spool, heartbeat, stop, once and wait is None)
+    keep_all = once and wait is None
+    return RadioSender(radio, settings, node.state, spool, heartbeat, stop, keep_all, desk)
 
 
 def _pump(spool: Spool, sender: Sender, capturing: Capturing, wait: float) -> None:

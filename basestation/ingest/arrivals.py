@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from sqlite3 import Connection
 from typing import Any
 
+from node.protocol.downlinks import Shard
 from node.protocol.envelope import Envelope
 from node.protocol.heartbeat import Heartbeat
 from node.protocol.radio_notes import RegionNames
@@ -18,10 +19,17 @@ class Unreadable:
     data: bytes
 
 
+@dataclasses.dataclass(frozen=True)
+class FrameShard:
+    frame: Envelope
+    """With no packets."""
+    shard: Shard
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Arrival:
     node: str
-    content: Envelope | Heartbeat | RegionNames | Reply | Unreadable
+    content: Envelope | Heartbeat | RegionNames | Reply | FrameShard | Unreadable
     received: float
     size: int
     settle: Callable[[Sequence["Arrival"]], None]
@@ -38,6 +46,8 @@ class Arrival:
     """How many messages were lost just before it, on a link that counts them."""
     locate: Callable[[Connection, int, Envelope], Envelope] | None = None
     """Given the node's id, completes the epoch and sequence that a thin link has cut short."""
+    device: tuple[str, str] | None = None
+    """On a radio: its topic, and what the network calls its device."""
     known_only: bool = False
     """It may be another application's, so it is passed over unless its node is known."""
     carried: tuple[float, str] | None = None
@@ -48,4 +58,5 @@ class Arrival:
     @property
     def is_one_way(self) -> bool:
         """Whether it is a frame that its node will not send again."""
-        return isinstance(self.content, Envelope) and not self.content.confirm
+        content = self.content.frame if isinstance(self.content, FrameShard) else self.content
+        return isinstance(content, Envelope) and not content.confirm

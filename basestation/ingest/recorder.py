@@ -5,11 +5,12 @@ import dataclasses
 import logging
 from sqlite3 import Connection
 
-from basestation.ingest.arrivals import Arrival, Unreadable
+from basestation.ingest.arrivals import Arrival, FrameShard, Unreadable
 from basestation.ingest.filing import Filing, Places, file_frame
 from basestation.ingest.limits import Limits
 from basestation.ingest.timing import agrees
 from basestation.kinds import KINDS
+from basestation.kinds.pictures.changes.shards import add_shard
 from basestation.kinds.pictures.orders.answering import record_reply
 from basestation.store import eras, nodes, streams, traffic, twins
 from basestation.store.rejects import add_reject
@@ -47,6 +48,10 @@ class Recorder:
         content = arrival.content
         if isinstance(content, Unreadable):
             self.set_aside(arrival, content.reason, content.data, tally)
+            return True
+        if isinstance(content, FrameShard):
+            if (node_id := self._admit(arrival, tally)) is not None:
+                self._add_shard(node_id, arrival, content, tally)
             return True
         if not isinstance(content, Envelope):
             if (node_id := self._admit(arrival, tally)) is not None:
@@ -98,6 +103,20 @@ class Recorder:
             record_reply(self._db, node_id, note)
         if arrival.airtime is not None:
             traffic.add(self._db, node_id, arrival.received, [], arrival.lost or 0, arrival.airtime)
+
+    def _add_shard(self, node_id: int, arrival: Arrival, part: FrameShard, tally: Tally) -> None:
+        db, frame, lost = self._db, part.frame, arrival.lost or 0
+        frame = arrival.locate(db, node_id, frame) if arrival.locate else frame
+        traffic.add(db, node_id, arrival.received, [part.shard.data], 1 + lost, arrival.airtime)
+        try:
+            whole = add_shard(db, node_id, part.shard, frame, arrival.received)
+        except PacketError as error:
+            self.set_aside(arrival, f"frame {frame.sequence}: {error}", part.shard.data, tally)
+            return
+        if whole and (places := self._check(arrival, whole, tally)):
+            filing = file_frame(db, node_id, whole, places, arrival, arrival.received)
+            tally.outcomes[filing.outcome] += 1
+            tally.to_solve.add((filing.node_id, whole.kind))
 
     def _era(self) -> int:
         return eras.present(self._db).id

@@ -6,13 +6,12 @@ import logging
 import sqlite3
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from basestation.alerts.notices import Notices, add_notices
 from basestation.alerts.watch import Watch
 from basestation.config import Config
 from basestation.home_assistant.bridge import Bridge
-from basestation.ingest.dispatch import Dispatch
 from basestation.kinds.pictures.crop.backlog import measure_backlog
 from basestation.service.own_orders import give_own_orders
 from basestation.store.database import connect, store_path
@@ -27,7 +26,7 @@ _MOST_OF_A_CORE = 0.1
 
 
 def start_background_jobs(
-    config: Config, link: Link, dispatch: Dispatch, parts: contextlib.ExitStack
+    config: Config, link: Link, ways_back: Sequence[Callable[[], None]], parts: contextlib.ExitStack
 ) -> list[threading.Thread]:
     """Each has a thread and a connection of its own, so that a slow one holds up no other."""
 
@@ -41,7 +40,7 @@ def start_background_jobs(
         "alerts": Watch(store(), settings.alerts, tell).look,
         "notices": lambda: notices.deliver(outbox),
         "own orders": functools.partial(give_own_orders, store(), config),
-        "orders": dispatch.offer_new_orders,
+        **{f"orders by link {place}": offer for place, offer in enumerate(ways_back, 1)},
         "regions": lambda: measure_backlog(regions),
     }
     if settings.home_assistant:

@@ -66,10 +66,13 @@ class Station:
         durable = not self._embedded
         intake = MqttIntake(broker, station_id, inbox, durable, config.takes_from, connect(store))
         own = intake.link
-        self._links = [own]
-        self._links += [
-            LoRaWanIntake(each, station_id, inbox, vitals).link for each in settings.lorawan
+        networks = [
+            LoRaWanIntake(each, station_id, inbox, vitals, connect(store), config.takes_from)
+            for each in settings.lorawan
         ]
+        self._links = [own, *(each.link for each in networks)]
+        ways_back = [intake.dispatch.offer_new_orders]
+        ways_back += [each.downlinks.offer_new_orders for each in networks]
         inbox.start()
         for link in self._links:
             link.start()
@@ -78,7 +81,7 @@ class Station:
         parts.callback(inbox.close)
 
         web.start()
-        jobs = start_background_jobs(config, own, intake.dispatch, parts)
+        jobs = start_background_jobs(config, own, ways_back, parts)
         self._threads = [inbox, web, *self._pool.threads, *jobs]
         log.info("page at %s, nodes at %s, data in %s", settings.http.url, broker.url, config.data)
 

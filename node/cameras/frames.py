@@ -49,7 +49,8 @@ def camera_frames(settings: CameraSettings, context: Context) -> Iterator[Captur
             encoder, sequence = Encoder(sensing, state), context.sequence()
             report = CropReport.of(image, layout.regions, sensing.size, layout.leaf)
             packets = encoder.encode(fit_picture(image, sensing.size), sequence, report)
-            changes = changes_for(settings, image.size) if context.may_send_changes() else None
+            changes = changes_for(settings, image.size, on_radio=not context.is_confirmed)
+            changes = changes if context.may_send_changes() else None
             kept = KeptPicture.of(image, changes, report).to_bytes() if changes else None
             told_of_cut = told_of_cut or _tell_of_cut(image.size, changes or sensing)
             del image

@@ -1,5 +1,6 @@
 """The orders that a node holds, kept on its disk. It knows no link."""
 
+import contextlib
 import dataclasses
 import json
 import logging
@@ -75,6 +76,8 @@ class Desk:
             self._index = build(_Index, json.loads((self._folder / _INDEX).read_bytes()), Path())
         except (OSError, ValueError, SparsefieldError):
             self._index = _Index()  # The station asks again for what it still wants.
+            with contextlib.suppress(OSError):
+                (self._folder / _INDEX).unlink()
         if control.is_off:
             self._index.errands = ()
 
@@ -84,6 +87,8 @@ class Desk:
         return sorted(self._index.errands, key=lambda errand: errand.kind)
 
     def standing(self, with_settings: bool, capacity: Capacity = Capacity()) -> Standing:  # noqa: B008
+        if not (self._folder / _INDEX).exists():
+            self._save(self._index)  # The answer may come after a restart.
         control, labels = self._control, [errand.label for errand in self.errands]
         settings = control.report() if with_settings and not control.is_off else None
         state = control.is_off, control.sleeps, capacity, settings

@@ -25,7 +25,7 @@ PIECE_HEAD = struct.Struct(">HBB")
 
 _STANDING = struct.Struct(">HHBBBB")
 _LABEL = struct.Struct(">H")
-_IS_OFF, _SLEEPS, _LABEL_COUNT = 0x80, 0x40, 0x07
+_IS_OFF, _SLEEPS, _ASKS, _LABEL_COUNT = 0x80, 0x40, 0x20, 0x07
 _AIRTIME_UNIT = 0.02
 _MOST_SETTINGS_BYTES = 500_000
 _PHOTOGRAPH = struct.Struct(">HIi4H")
@@ -57,9 +57,11 @@ class Standing(NamedTuple):
     capacity: Capacity = Capacity()
     settings: dict[str, Any] | None = None
     """`in_force` by key, and the keys that are `from_station`. It may be left out."""
+    asks: bool = False
+    """On a radio, where few are answered: it waits for a downlink."""
 
     def to_bytes(self) -> bytes:
-        flags = _IS_OFF * self.is_off | _SLEEPS * self.sleeps | len(self.labels)
+        flags = _IS_OFF * self.is_off | _SLEEPS * self.sleeps | _ASKS * self.asks | len(self.labels)
         spare = (*self.capacity[:2], round(self.capacity.airtime / _AIRTIME_UNIT))
         body = _STANDING.pack(self.epoch, self.serial, flags, *(min(255, n) for n in spare))
         body += b"".join(map(_LABEL.pack, self.labels))
@@ -80,7 +82,7 @@ class Standing(NamedTuple):
             raise PacketError(f"it is not a node's standing: {error}") from None
         capacity = Capacity(piece_bytes, a_day, airtime * _AIRTIME_UNIT)
         is_off, sleeps = bool(flags & _IS_OFF), bool(flags & _SLEEPS)
-        return cls(epoch, serial, labels, is_off, sleeps, capacity, settings)
+        return cls(epoch, serial, labels, is_off, sleeps, capacity, settings, bool(flags & _ASKS))
 
 
 def _read_settings(data: bytes) -> dict[str, Any]:

@@ -53,6 +53,8 @@ class Account:
     first_frame: float = 0.0
     last_frame: float = -3.0 * DAY
     credit: float = float(DAY)
+    frame_airtime: float = 0.0
+    """Of the newest."""
 
 
 class Allowance:
@@ -93,6 +95,7 @@ class Allowance:
         gone by noon.
         """
         account, frames = self._account, self.frames_a_day(now)
+        account.frame_airtime = airtime
         for_pictures = min(PICTURE_SHARE * self.daily, self.daily - account.overhead.total(now))
         earned = for_pictures / frames
         if to_go := self._first_day_to_go(now):
@@ -110,6 +113,14 @@ class Allowance:
         spare = PICTURE_SHARE * self.daily - airtime * self.frames_a_day(now)
         least = _TRIAL_SHARE if self._first_day_to_go(now) else _LEAST_BACKLOG_SHARE
         return min(self.left(now), max(spare, least * self.daily))
+
+    def spare_a_day(self, now: float) -> float:
+        """The airtime that pictures, at their pace, leave of their share."""
+        return PICTURE_SHARE * self.daily - self._account.frame_airtime * self.frames_a_day(now)
+
+    def spare(self, now: float) -> float:
+        """What is left of that in these 24 hours."""
+        return self.spare_a_day(now) - self._account.overhead.total(now)
 
     def _first_day_to_go(self, now: float) -> float:
         return max(0, 1 - (now - self._account.first_frame) / DAY)

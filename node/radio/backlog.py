@@ -5,11 +5,13 @@ import time
 
 from node.packets.header import COUNTER_PERIOD
 from node.protocol.airtime import DataRate
+from node.protocol.downlinks import SHARD_PORT
 from node.protocol.envelope import Envelope
-from node.protocol.radio_tags import TAG_BYTES, Tag
+from node.protocol.radio_tags import PICTURE_PORT, TAG_BYTES, Tag
 from node.radio.allowance import Allowance
 from node.radio.fitting import frame_airtime
 from node.radio.ledger import Ledger, Progress, seconds_by_clock
+from node.radio.sharding import Sharding
 from node.support.clock import DAY, Moment
 from node.support.service import SparingLog
 from node.transport.spool import Spool
@@ -28,6 +30,7 @@ class Backlog:
         self.progress = ledger.entries.progress
         self._spool, self._ledger, self._allowance = spool, ledger, allowance
         self._keep_all = keep_all
+        self.sharding = Sharding(spool.path.parent, spool, ledger)
         self._waiting: dict[int, list[int]] = {}
         """For each frame, the lengths of the packets that are still to go."""
         self._seen = -1
@@ -74,13 +77,15 @@ class Backlog:
     def newest(self) -> int | None:
         return max(self._waiting, default=None)
 
-    def next_uplink(self, sequence: int) -> bytes | None:
-        """None if a full spool has thinned the frame out meanwhile."""
+    def next_uplink(self, sequence: int) -> tuple[int, bytes] | None:
+        """Its port and payload. None if the frame has left the spool meanwhile."""
         if not (frame := self._spool.envelope(sequence, False)):
             del self._waiting[sequence]
             return None
         tag = Tag(frame.epoch, sequence // COUNTER_PERIOD, *_age(frame))
-        return tag.to_bytes() + frame.packets[-len(self._waiting[sequence])]
+        if shard := self.sharding.shard(frame, self._sent_of(sequence), tag):
+            return SHARD_PORT, shard.to_bytes()
+        return PICTURE_PORT, tag.to_bytes() + frame.packets[-len(self._waiting[sequence])]
 
     def sent(self, sequence: int) -> None:
         self.progress.frame, self.progress.packets_sent = sequence, self._sent_of(sequence) + 1

@@ -20,6 +20,9 @@ class TooLongError(RadioError):
 
 
 class Radio(Protocol):
+    listens: bool
+    """Whether it hands on downlinks."""
+
     def rate(self) -> int | None:
         """The present data rate, or None if the radio has yet to join."""
 
@@ -30,5 +33,8 @@ class Radio(Protocol):
         """Ask once."""
 
     def send(self, port: int, payload: bytes) -> None: ...
+
+    def received(self) -> list[tuple[int, bytes]]:
+        """The port and payload of each downlink since it was last asked."""
 
     def close(self) -> None: ...

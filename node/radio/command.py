@@ -10,6 +10,8 @@ _TIMEOUT_SECONDS = 60
 class CommandRadio:
     """Messages give only the program's name, since its arguments may hold a key."""
 
+    listens = False
+
     def __init__(self, settings: RadioSettings) -> None:
         self._line, self._rate = settings.words, settings.data_rate
         self._is_dwell_lifted = settings.band.needs_lifting(settings.data_rate or 0)
@@ -35,6 +37,9 @@ class CommandRadio:
             raise NotSentError(f"{name}: {error}") from None
         if fault:
             raise (RadioError if killed else NotSentError)(f"{name} {fault}")
+
+    def received(self) -> list[tuple[int, bytes]]:
+        return []
 
     def close(self) -> None:
         pass

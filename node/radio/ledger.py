@@ -20,6 +20,16 @@ _LONG_AGO = -10.0 * DAY
 
 
 @dataclasses.dataclass
+class Sharded:
+    """A change frame that the station has not confirmed."""
+
+    needed: int
+    next_number: int
+    """Of a further shard."""
+    owed: int = 0
+
+
+@dataclasses.dataclass
 class Progress:
     """How far the frames of one epoch have come."""
 
@@ -30,6 +40,8 @@ class Progress:
     frame: int = -1
     packets_sent: int = 0
     """Of `frame`."""
+    sharded: dict[str, Sharded] = dataclasses.field(default_factory=dict)
+    """By their numbers, as text for JSON's sake."""
 
 
 @dataclasses.dataclass
@@ -60,6 +72,19 @@ class Told:
 
 
 @dataclasses.dataclass
+class Heard:
+    """What the station's downlinks have said, and what it has been told in return."""
+
+    downlink: float = _LONG_AGO
+    takes_changes: bool = False
+    loss: float = 0.0
+    standing: float = _LONG_AGO
+    must_tell: bool = False
+    askings: int = 0
+    """That are unanswered."""
+
+
+@dataclasses.dataclass
 class Entries:
     format: int = FORMAT
     time: float = 0.0
@@ -68,6 +93,7 @@ class Entries:
     progress: Progress = dataclasses.field(default_factory=Progress)
     session: Session = dataclasses.field(default_factory=Session)
     told: Told = dataclasses.field(default_factory=Told)
+    heard: Heard = dataclasses.field(default_factory=Heard)
 
 
 class Ledger:

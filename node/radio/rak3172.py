@@ -18,10 +18,13 @@ _REPLY_SECONDS = 5
 _EVENT_SECONDS = 30  # the uplink, and both receive windows at their latest
 _LONGEST_LINE = 4096
 _STATUS = re.compile(r"OK|AT_[A-Z_]+")
+_DOWNLINK = re.compile(r"\+EVT:RX_\w:-?\d+:-?\d+:UNICAST:(\d+):((?:[0-9a-fA-F]{2})+)")
 
 
 class Rak3172:
     """No line to or from the modem is put into a message, since it may hold the key."""
+
+    listens = True
 
     def __init__(self, settings: RadioSettings, stop: threading.Event) -> None:
         self._settings, self._stop = settings, stop
@@ -29,6 +32,7 @@ class Rak3172:
         self._port: serial.Serial | None = None
         self._heard = b""
         self._must_join = False
+        self._received: list[tuple[int, bytes]] = []
         self._stored_rate: int | None = None
 
     def rate(self) -> int | None:
@@ -71,6 +75,11 @@ class Rak3172:
         # It has taken the uplink, whatever happens now.
         with contextlib.suppress(RadioError):
             self._await("+EVT:TX_DONE")
+            self._ask("AT")  # A downlink's event follows that one, and so comes before this OK.
+
+    def received(self) -> list[tuple[int, bytes]]:
+        received, self._received = self._received, []
+        return received
 
     def close(self) -> None:
         port, self._port, self._stored_rate = self._port, None, None
@@ -140,8 +149,13 @@ class Rak3172:
         assert self._port
         name, lines = command.partition("=")[0], list[str]()
         with self._guard():
-            self._port.reset_input_buffer()
-            self._heard = b""
+            *earlier, self._heard = (self._heard + self._port.read(self._port.in_waiting)).split(
+                b"\n"
+            )
+            for each in earlier:
+                self._read(each)
+            # Half an event is worth finishing. Anything else is left over from an earlier run.
+            self._heard *= self._heard.startswith(b"+")
             self._port.write(f"{command}\r\n".encode())
         for line in self._lines(_REPLY_SECONDS):
             if line == "OK":
@@ -166,10 +180,17 @@ class Rak3172:
             line, ended, rest = self._heard.partition(b"\n")
             if ended:
                 self._heard = rest
-                yield line.decode("ascii", "ignore").strip()
+                yield self._read(line)
                 continue
             with self._guard():
                 self._heard = line[-_LONGEST_LINE:] + self._port.read(self._port.in_waiting or 1)
+
+    def _read(self, data: bytes) -> str:
+        """A downlink is noted, whenever it comes."""
+        line = data.decode("ascii", "ignore").strip()
+        if downlink := _DOWNLINK.fullmatch(line):
+            self._received.append((int(downlink[1]), bytes.fromhex(downlink[2])))
+        return line
 
     @contextlib.contextmanager
     def _guard(self) -> Iterator[None]:

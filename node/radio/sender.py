@@ -5,11 +5,11 @@ import functools
 import logging
 import random
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from node.errands.desk import Desk
 from node.protocol.heartbeat import Heartbeat
-from node.protocol.radio_tags import PICTURE_PORT
 from node.radio.allowance import Allowance
 from node.radio.backlog import Backlog
 from node.radio.base import NotSentError, Radio, RadioError
@@ -18,9 +18,10 @@ from node.radio.ledger import Ledger
 from node.radio.reporting import Note, Reporting
 from node.radio.settings import RadioSettings
 from node.radio.transmitter import Transmitter
+from node.radio.way_back import Reply, WayBack
 from node.settings import Sensing
 from node.support.service import SparingLog
-from node.transport.spool import Spool
+from node.transport.spool import Spool, SpoolError
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +42,7 @@ class RadioSender:
         heartbeat: Callable[[], Heartbeat],
         stop: threading.Event,
         keep_all: bool = False,
+        desk: Desk | None = None,
     ) -> None:
         self.wake = threading.Event()
         self._radio, self._settings, self._stop, self._keep_all = radio, settings, stop, keep_all
@@ -52,6 +54,11 @@ class RadioSender:
         self._transmitter = Transmitter(radio, settings, ledger, self._allowance)
         self._backlog = Backlog(spool, ledger, self._allowance, keep_all)
         self._reporting = Reporting(ledger.entries, daily, heartbeat)
+        self._way_back = None
+        if desk and radio.listens:
+            self._way_back = WayBack(
+                desk, self._backlog.sharding, ledger, self._allowance, spool.epoch
+            )
         self._lock = threading.Lock()
         self._due = self._paused_until = self._told_until = 0.0
         self._last_uplink = -float("inf")
@@ -71,7 +78,7 @@ class RadioSender:
             return fit_sensing(sensing, self._transmitter.picture_rate, self._allowance.daily)
 
     def may_send_changes(self) -> bool:
-        return False
+        return bool(self._way_back) and self._backlog.sharding.is_on()
 
     def report_soon(self) -> None:
         """Each step looks at the heartbeat anyway."""
@@ -90,7 +97,9 @@ class RadioSender:
                     self._pause(max(wait, min(2 ** min(self._faults, 10) / 2, _LONGEST_PAUSE)))
             if not finished or self._backlog.next_frame(self._transmitter.rate):
                 return False
-            return bool(self._faults) or not self._note(self._backlog.newest())
+            is_working = self._way_back and self._way_back.is_working()
+            is_busy = is_working or self._note(self._backlog.newest()) or self._reply()
+            return bool(self._faults) or not is_busy
 
     def idle_seconds(self) -> float:
         """For so long nothing can be sent."""
@@ -134,6 +143,7 @@ class RadioSender:
             self._jittered = self._asked = False
             self._last_uplink = now
             action()
+            self._hear()
             self._faults = 0
             self._ledger.save()
         if not self._asked and self.idle_seconds() <= 0:
@@ -155,7 +165,8 @@ class RadioSender:
         # station may know a node only by its first picture.
         if note and frame and frame[0] > 0:
             frame = None
-        if not transmitter.joined and (frame or note or self._keep_all):
+        reply = None if frame or note else self._reply()
+        if not transmitter.joined and (frame or note or reply or self._keep_all):
             return transmitter.join_at(), transmitter.join
         if frame:
             sequence, airtime = frame
@@ -163,6 +174,9 @@ class RadioSender:
         elif note:
             airtime = transmitter.rate.airtime(len(note.payload))
             send = functools.partial(self._send_note, note)
+        elif reply:
+            airtime = transmitter.rate.airtime(len(reply.payload))
+            send = functools.partial(self._send_reply, reply)
         else:
             return now, None
         return self._allowance.free_at(now, airtime), send
@@ -181,17 +195,40 @@ class RadioSender:
 
     def _send_packet(self, sequence: int) -> None:
         if uplink := self._backlog.next_uplink(sequence):
-            airtime = self._transmitter.send(PICTURE_PORT, uplink, overhead=False)
+            airtime = self._transmitter.send(*uplink, overhead=False)
             self._backlog.sent(sequence)
             left = self._allowance.left(self._ledger.now())
             log.info(
                 "frame %d: sent %d bytes in %.2f s; %.1f s of airtime are left",
-                *(sequence, len(uplink), airtime, left),
+                *(sequence, len(uplink[1]), airtime, left),
             )
 
     def _send_note(self, note: Note) -> None:
         airtime = self._transmitter.send(note.port, note.payload, overhead=True)
         self._reporting.sent(note, self._ledger.now(), airtime)
 
+    def _reply(self) -> Reply | None:
+        with _as_spool_fault():
+            return self._way_back.due(self._transmitter.rate) if self._way_back else None
+
+    def _send_reply(self, reply: Reply) -> None:
+        self._transmitter.send(reply.port, reply.payload, overhead=True)
+        with _as_spool_fault():
+            reply.sent()
+
+    def _hear(self) -> None:
+        if self._way_back:
+            with _as_spool_fault():
+                for downlink in self._radio.received():
+                    self._way_back.take(*downlink)
+
     def _pause(self, seconds: float) -> None:
         self._paused_until = self._ledger.now() + seconds
+
+
+@contextlib.contextmanager
+def _as_spool_fault() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SpoolError(str(error)) from None

@@ -48,16 +48,17 @@ class ChangeFrames:
     def is_on_its_way(self, sequence: int) -> bool:
         return sequence in self._sent
 
-    def measure(self, envelope: Envelope, picture: bytes | None) -> Envelope:
+    def measure(self, envelope: Envelope, picture: bytes | None, in_one: int = 0) -> Envelope:
         """`envelope` with a change frame's packets: the same each time, until it is answered.
 
+        With `in_one`, it is one packet of at most so many bytes.
         Raises `SparsefieldError` or `OSError` if they cannot be made, or cannot be kept.
         """
         sequence = envelope.sequence
         if sequence not in self._sent:
             kept = KeptPicture.from_bytes(picture or b"")
             references = {number: each.reference for number, each in self._confirmed.items()}
-            count, length = split_budget(kept.budget, kept.packet)
+            count, length = (1, in_one) if in_one else split_budget(kept.budget, kept.packet)
             packets, reference = changes.encode(
                 kept.picture, sequence, references, count, length, kept.crop
             )
@@ -70,6 +71,10 @@ class ChangeFrames:
             self._sent[sequence] = _Measured(sent, reference)
         sent = self._sent[sequence].envelope
         return dataclasses.replace(envelope, packets=sent.packets, lineage=sent.lineage)
+
+    def packets_of(self, sequence: int) -> list[bytes]:
+        """Of a frame that is on its way."""
+        return self._sent[sequence].envelope.packets
 
     def confirm(self, sequence: int) -> None:
         """Later frames may now refer to it."""

@@ -53,6 +53,8 @@ class Sent:
 class Air:
     """A radio that is always joined, and notes what it sends."""
 
+    listens = False
+
     def __init__(self, clock_, settings):
         self.sent, self.number, self.fault = [], settings.band.usual, None
         self._clock, self._rates = clock_, settings.band.rates

@@ -1,14 +1,18 @@
 """Real nodes, a real station and a real broker. The tests play the modem and the network."""
 
+import base64
 import contextlib
 import itertools
+import json
 import tomllib
 from pathlib import Path
 
 import pytest
 from PIL import Image
 
+from basestation.kinds.pictures.orders.asking import ask_for_settings
 from basestation.simulation.soak.rig import Mosquitto
+from basestation.store.nodes import node_id
 from basestation.support.children import free_ports
 from node.packet import parse
 from node.protocol.airtime import REGIONS
@@ -77,6 +81,30 @@ def test_a_camera_reaches_the_page_through_modem_and_chirpstack(
     rate = REGIONS["US915"].rates[3]
     assert airtime == pytest.approx(sum(rate.airtime(len(each)) for _, each in modem.uplinks))
     assert KEY not in done.stderr.upper() + (tmp_path / "state" / "radio.json").read_text()
+
+
+def test_a_setting_goes_through_the_things_stack_and_the_modem(
+    network, station, modem, command, tmp_path
+):
+    counter, topic = itertools.count(), "v3/field@ttn/devices/bed-7/down/push"
+    modem.on_uplink = lambda *uplink: network.publish(*things_stack(*uplink, next(counter)))
+    radio = f'region = "US915"\nmodem = "{modem.path}"\napp_key = "{KEY}"'
+    camera = ("--camera", write_pictures(tmp_path / "in", 1) / "0000.png", "--no-changes")
+    wake = ("sparsefield-node", "run", "--config", node_file(tmp_path, radio), "--once", *camera)
+    with station("--workers", 0) as running, Peer(network.broker.url, topic) as server:
+
+        def queue_next():
+            (item,) = json.loads(server.next().payload)["downlinks"]
+            modem.downlinks.append((item["f_port"], base64.b64decode(item["frm_payload"])))
+
+        command(*wake)
+        queue_next()
+        with running.store() as db:
+            ask_for_settings(db, [node_id(db, "bed-7")], {"camera.hours": "0-24"})
+        command(*wake)  # It fetches the greeting, and so lets the order be queued.
+        queue_next()
+        assert "the station has set" in command(*wake).stderr
+        wait_for(lambda: running.count("orders WHERE state = 'done'"), "the node's answer", 20)
 
 
 def test_both_networks_and_the_own_broker_feed_one_station(network, station):

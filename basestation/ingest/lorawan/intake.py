@@ -1,32 +1,50 @@
 """A network server's uplinks, taken from its MQTT broker into the inbox."""
 
 import dataclasses
+import logging
+import sqlite3
 import time
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from sqlite3 import Connection
 
 from paho.mqtt.client import MQTTMessage
 
 from basestation.ingest.arrivals import Arrival, Unreadable
 from basestation.ingest.inbox import Inbox
 from basestation.ingest.lorawan.contents import Contents, read_uplink
+from basestation.ingest.lorawan.downlinks import Downlinks
 from basestation.ingest.lorawan.networks import NETWORKS, Uplink
 from basestation.ingest.lorawan.settings import LoRaWanSettings
 from basestation.ingest.mqtt import offer
 from basestation.support.vitals import Vitals
 from node.errors import PacketError
 from node.mqtt.link import Link
+from node.protocol.answers import Takes
+from node.protocol.envelope import Envelope
+from node.protocol.replies import Standing
 from node.protocol.topics import is_name
+from node.support.service import SparingLog
+
+log = logging.getLogger(__name__)
 
 _DEVICES_TRACKED = 100_000
 
 
 class LoRaWanIntake:
     def __init__(
-        self, settings: LoRaWanSettings, station_id: str, inbox: Inbox, vitals: Vitals
+        self,
+        settings: LoRaWanSettings,
+        station_id: str,
+        inbox: Inbox,
+        vitals: Vitals,
+        db: Connection,
+        takes: Callable[[str], Takes],
     ) -> None:
+        """`db` is for downlinks, and `takes` gives what the node of that name may send."""
         self._settings, self._network = settings, NETWORKS[settings.network]
         self._inbox, self._vitals = inbox, vitals
+        self._sparing = SparingLog(log)
         self._counters: dict[str, tuple[str, int]] = {}
         # The broker's session goes by this. Every broker takes 23 letters and digits.
         client_id = f"sf{station_id}{zlib.crc32(settings.uplinks.encode()) % 16**5:05x}"
@@ -34,6 +52,7 @@ class LoRaWanIntake:
         self.link = Link(
             settings, client_id, wanted, lambda: None, self._take, self._network.queues
         )
+        self.downlinks = Downlinks(settings, db, takes, self.link.client.publish)
 
     def _take(self, message: MQTTMessage) -> None:
         if arrival := self._arrival(message):
@@ -58,6 +77,8 @@ class LoRaWanIntake:
         except PacketError as error:
             unreadable = Unreadable(f"port {uplink.port}: {error}", uplink.payload)
             contents = Contents(unreadable) if listed else None
+        if contents and isinstance(contents.content, Standing) and not self._settings.downlinks:
+            return None
         return contents and Arrival(
             name,
             contents.content,
@@ -68,7 +89,8 @@ class LoRaWanIntake:
             airtime=uplink.airtime,
             lost=lost,
             locate=contents.locate,
-            known_only=not (listed or contents.locate),
+            device=(message.topic, uplink.ids[0]),
+            known_only=not (listed or (contents.locate and isinstance(contents.content, Envelope))),
         )
 
     def _count_lost(self, uplink: Uplink) -> int:
@@ -84,3 +106,9 @@ class LoRaWanIntake:
     def _settle(self, arrivals: Sequence[Arrival]) -> None:
         for arrival in arrivals:
             self.link.acknowledgements.give(arrival.token)
+        # After a restart, only the last of a device's queued uplinks is worth an answer.
+        for arrival in {each.node: each for each in arrivals}.values():
+            try:
+                self.downlinks.after(arrival)
+            except sqlite3.OperationalError as error:
+                self._sparing.warn("downlink", f"no downlink goes to {arrival.node}: {error}")

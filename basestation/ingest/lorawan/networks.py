@@ -1,4 +1,4 @@
-"""The uplink messages of ChirpStack v4 and The Things Stack."""
+"""The messages of ChirpStack v4 and The Things Stack."""
 
 import base64
 import dataclasses
@@ -33,6 +33,8 @@ class Network:
     queues: bool
     """Whether its broker can keep uplinks for a station that is away."""
     fields: Callable[[Any], Uplink]
+    downlink: Callable[[str, str, int, bytes], tuple[str, bytes]]
+    """From an uplink's topic and first id, a port and a payload, to a topic and a message."""
 
     def read(self, message: bytes) -> Uplink:
         if len(message) > MAX_MESSAGE_BYTES:
@@ -75,6 +77,17 @@ def _things_stack(event: Any) -> Uplink:
     )
 
 
+def _to_chirpstack(topic: str, eui: str, port: int, payload: bytes) -> tuple[str, bytes]:
+    data = base64.b64encode(payload).decode()
+    command = {"devEui": eui, "confirmed": False, "fPort": port, "data": data}
+    return f"{topic.removesuffix('event/up')}command/down", json.dumps(command).encode()
+
+
+def _to_things_stack(topic: str, _: str, port: int, payload: bytes) -> tuple[str, bytes]:
+    item = {"f_port": port, "frm_payload": base64.b64encode(payload).decode(), "priority": "NORMAL"}
+    return f"{topic.removesuffix('up')}down/push", json.dumps({"downlinks": [item]}).encode()
+
+
 def _ids(first: Any, other: Any) -> tuple[str, ...]:
     if not isinstance(first, str) or not isinstance(other, str | None):
         raise ValueError("a device's id is not text")
@@ -99,6 +112,8 @@ def _airtime(spreading: int, bandwidth: int, payload: bytes) -> float:
 
 
 NETWORKS = {
-    "chirpstack": Network("application", "{}/{}/device/+/event/up", True, _chirpstack),
-    "things-stack": Network("v3", "{}/{}/devices/+/up", False, _things_stack),
+    "chirpstack": Network(
+        "application", "{}/{}/device/+/event/up", True, _chirpstack, _to_chirpstack
+    ),
+    "things-stack": Network("v3", "{}/{}/devices/+/up", False, _things_stack, _to_things_stack),
 }

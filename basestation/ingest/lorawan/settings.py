@@ -10,6 +10,7 @@ from node.errors import SparsefieldError
 from node.mqtt.link import BrokerSettings
 from node.protocol.airtime import plain_hex
 from node.protocol.topics import check_name
+from node.support.toml_settings import check_range
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -18,10 +19,13 @@ class LoRaWanSettings(BrokerSettings):
     topic: str = ""
     application: str = "+"
     devices: dict[str, str] = dataclasses.field(default_factory=dict)
+    downlinks: int = 10
+    """To each device, in any 24 hours."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "topic", self.topic or NETWORKS[self.network].prefix)
         super().__post_init__()
+        check_range("downlinks", self.downlinks, 0, 10_000)
         if self.url is None:
             raise SparsefieldError("url is not set: give the network server's MQTT broker")
         if not re.fullmatch(r"\+|[\w.@-]+", self.application):

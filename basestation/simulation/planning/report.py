@@ -91,8 +91,9 @@ def _settings(
     fixed_rate = f"data_rate = {args.data_rate}  # a modem without it lets the network choose"
     if args.changes:
         return (
-            "\nA node sends change frames by default when it has a broker. For the row nearest to"
-            f" one packet:\n\n[camera.sensing]\nbytes = {option.budget}\n"
+            "\nA node sends change frames by default when it has a broker, or a modem that hears"
+            " downlinks. A radio spends some of the bytes on parity, which these figures leave"
+            f" out. For the row nearest to one packet:\n\n[camera.sensing]\nbytes = {option.budget}\n"
         )
     lines = [
         "\nFor the node, beside its modem and camera. To use another row, change bytes and every.",

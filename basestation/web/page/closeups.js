@@ -12,8 +12,9 @@ function span(seconds) {
   return unit ? `${Math.round(seconds / length)} ${unit}` : "a minute";
 }
 
-function costOf({ bytes: size, airtime, seconds, waits_for_node }) {
+function costOf({ bytes: size, airtime, seconds, waits_for_node, has_room }) {
   const cost = `It costs up to ${bytes(size)}${airtime ? `, or ${airtime.toFixed(1)} s of spare airtime` : ""}`;
+  if (!has_room) return `${cost}. The pictures leave none, so it waits until you set fewer or smaller ones.`;
   if (seconds == null) return `${cost}, and comes after the node is next in touch.`;
   return `${cost}, and should come in about ${span(seconds)}${waits_for_node ? ", once the node is in touch" : ""}.`;
 }

@@ -3,6 +3,7 @@
 from sqlite3 import Connection, Row
 
 from basestation.kinds.pictures.orders import close_ups, table
+from basestation.kinds.pictures.orders.asking import order_bytes
 from basestation.store import streams
 from node.errors import PacketError
 from node.protocol.orders import CloseUp, Instruction
@@ -40,6 +41,8 @@ def _record_standing(db: Connection, node_id: int, standing: Standing) -> None:
         state: table.State = "taken" if order["label"] in standing.labels else "waiting"
         if standing.is_off:
             table.set_state(db, order["id"], "failed", "the node's file has camera.remote = false")
+        elif state == "waiting" and len(order["body"]) > order_bytes(standing):
+            table.set_state(db, order["id"], "failed", "it no longer fits into a downlink")
         elif state != order["state"]:
             table.set_state(db, order["id"], state)
 

@@ -21,8 +21,20 @@ from node.support.toml_settings import check_range
 _USUAL_BYTES, _USUAL_RADIO_BYTES = 20_000, 2000
 _MOST_CHANGE_BYTES = 60_000
 _FAST_PIECE_BYTES = 120
-_DOWNLINK_ROOM = {True: 85, False: 30}
-"""For an order's body, by whether the radio is at SF8 or faster."""
+_FAST_DOWNLINK_BYTES, _SLOW_DOWNLINK_BYTES = 115, 51
+_AROUND_AN_ORDER = 16  # a downlink's head, and an instruction that awaits two other results
+
+
+def downlink_bytes(standing: Standing) -> int:
+    """What every region's network carries to a radio of that speed."""
+    is_fast = standing.capacity.piece_bytes >= _FAST_PIECE_BYTES
+    return _FAST_DOWNLINK_BYTES if is_fast else _SLOW_DOWNLINK_BYTES
+
+
+def order_bytes(standing: Standing) -> int:
+    """The most that an order's body may take."""
+    on_radio = standing.capacity.piece_bytes
+    return downlink_bytes(standing) - _AROUND_AN_ORDER if on_radio else _MOST_CHANGE_BYTES
 
 
 def willing(db: Connection, node_id: int) -> Standing:
@@ -49,9 +61,7 @@ def ask_for_settings(
     change = Change(dict(values))
     with transaction(db):
         for node_id in node_ids:
-            piece_bytes = willing(db, node_id).capacity.piece_bytes
-            room = _DOWNLINK_ROOM[piece_bytes >= _FAST_PIECE_BYTES]
-            if len(change.to_bytes()) > (room := room if piece_bytes else _MOST_CHANGE_BYTES):
+            if len(change.to_bytes()) > (room := order_bytes(willing(db, node_id))):
                 raise SparsefieldError(
                     f"these settings take {len(change.to_bytes())} bytes, and a command to"
                     f" {node_name(db, node_id)} holds {room}: set fewer at once"

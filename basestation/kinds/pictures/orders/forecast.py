@@ -29,6 +29,8 @@ class Forecast:
     """Until it has come, roughly. None if that cannot be told yet."""
     waits_for_node: bool
     """Whether the node hears of it only when it next wakes or sends."""
+    has_room: bool
+    """False if the radio's pictures leave no airtime for it."""
 
 
 def forecast(db: Connection, node_id: int, most_bytes: int | None) -> Forecast:
@@ -48,7 +50,9 @@ def forecast(db: Connection, node_id: int, most_bytes: int | None) -> Forecast:
         sending = days * DAY + sum(pieces) * link.airtime / _DUTY_CYCLE
     else:
         airtime, sending = None, sum(_MAKING_SECONDS + n / _SLOW_BYTES_A_SECOND for n in sizes)
-    return Forecast(size, airtime, None if wait is None else wait + sending, waits)
+    has_room = bool(link.pieces_a_day or not link.piece_bytes)
+    seconds = wait + sending if has_room and wait is not None else None
+    return Forecast(size, airtime, seconds, waits, has_room)
 
 
 def _until_next_contact(db: Connection, node_id: int) -> float | None:

@@ -6,6 +6,8 @@ import time
 from sqlite3 import Connection, Row
 from typing import Literal
 
+from basestation.kinds.pictures.changes import shards
+from basestation.kinds.pictures.orders import devices
 from node.errors import SparsefieldError
 from node.protocol.orders import SHORT, Order, Task, kind_of
 from node.protocol.replies import Capacity, Standing
@@ -59,6 +61,7 @@ MIGRATIONS = (
         height INTEGER NOT NULL,
         file BLOB NOT NULL);
     """,
+    devices.MIGRATION + shards.MIGRATION,
 )
 
 Cause = Literal["user", "daily", "alert", "region"]
