@@ -93,7 +93,8 @@ def _settings(
         return (
             "\nA node sends change frames by default when it has a broker, or a modem that hears"
             " downlinks. A radio spends some of the bytes on parity, which these figures leave"
-            f" out. For the row nearest to one packet:\n\n[camera.sensing]\nbytes = {option.budget}\n"
+            " out. For the row nearest to one packet:"
+            f"\n\n[camera.sensing]\nbytes = {option.budget}\n"
         )
     lines = [
         "\nFor the node, beside its modem and camera. To use another row, change bytes and every.",
