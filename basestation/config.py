@@ -14,7 +14,7 @@ from basestation.ingest.lorawan.settings import LoRaWanSettings
 from basestation.kinds import KINDS
 from basestation.kinds.base import Kind
 from basestation.kinds.pictures.crop import columns
-from basestation.store.labels import LABEL_TABLES, SiteLabels, read_labels
+from basestation.store.labels import LABEL_TABLES, SITE_KEYS, SiteLabels, read_labels
 from basestation.store.nodes import TWIN_MARK
 from node.errors import SparsefieldError
 from node.mqtt.link import BrokerSettings, is_loopback
@@ -127,7 +127,7 @@ def _holds_secret(table: Any) -> bool:
 def _build(table: dict[str, Any], folder: Path) -> Config:
     own = [field.name for field in dataclasses.fields(StationSettings)]
     kinds = {kind.name: kind for kind in KINDS.values()}
-    check_keys(table, [*own, *kinds, "nodes", "timezone"])
+    check_keys(table, [*own, *kinds, "nodes", *SITE_KEYS])
     if isinstance(table.get("lorawan"), dict):
         table = table | {"lorawan": [table["lorawan"]]}
     station = build(StationSettings, {key: table[key] for key in own if key in table}, folder)

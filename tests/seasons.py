@@ -22,7 +22,7 @@ def replay(times, pictures, readings=None):
 
     for frame, (when, picture, r) in enumerate(zip(times, pictures, readings, strict=True)):
         flags = picture_flags(picture, r, views[frame].detail, when, earlier)
-        curve[frame] = when, frame, r.cover, r.gcc, r.brightness, flags
+        curve[frame] = when, frame, r.cover, r.gcc, r.brightness, flags, np.nan, np.nan
     changes, present = [], []
     for frame in range(len(curve)):
         after = CameraJudge(curve[: frame + 1], views.__getitem__).judge(present)

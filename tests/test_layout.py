@@ -9,7 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 SHARED_TABLES = (
     "station|nodes|streams|frames|payloads|memories|traffic|rosters|alerts|notices|rejects"
-    "|eras|node_kinds"
+    "|eras|node_kinds|layouts|labels|events|thresholds"
 )
 
 

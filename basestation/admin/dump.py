@@ -10,6 +10,8 @@ from basestation.kinds.pictures.crop.tables import daily_csv, frames_csv
 from basestation.kinds.pictures.orders.close_ups import dump_close_ups
 from basestation.store.labels import SiteLabels, stored_labels
 from basestation.store.nodes import nodes_and_kinds
+from basestation.support.spreadsheets import DecimalMark, for_excel
+from basestation.support.times import ALWAYS, Span
 from node.protocol.envelope import PICTURE
 
 _TABLES = {"crop.csv": frames_csv, "crop-daily.csv": daily_csv}
@@ -29,7 +31,12 @@ def folder_names(db: Connection) -> dict[str, str]:
 
 
 def dump_store(
-    db: Connection, out: Path, nodes: Sequence[str] | None = None, site: SiteLabels | None = None
+    db: Connection,
+    out: Path,
+    nodes: Sequence[str] | None = None,
+    site: SiteLabels | None = None,
+    span: Span = ALWAYS,
+    excel: DecimalMark | None = None,
 ) -> dict[str, int]:
     """Returns how many results each node has. `site` is by default what the station last had."""
     chosen = nodes_and_kinds(db, nodes)
@@ -38,11 +45,11 @@ def dump_store(
     folders = folder_names(db)
     for node_id, name, code in chosen:
         (out / folders[name]).mkdir(exist_ok=True)
-        counts[name] += KINDS[code].dump(db, node_id, out / folders[name])
+        counts[name] += KINDS[code].dump(db, node_id, out / folders[name], span)
         if code == PICTURE:
             dump_close_ups(db, node_id, out / folders[name])
     if any(code == PICTURE for _, _, code in chosen):
         for name, table in _TABLES.items():
             with (out / name).open("w", newline="", encoding="utf-8") as file:
-                file.writelines(table(db, site or stored_labels(db), nodes))
+                file.writelines(for_excel(table(db, site or stored_labels(db), nodes, span), excel))
     return counts

@@ -54,11 +54,19 @@ class CameraJudge:
         if lasting and lasting.kind == "blocked":
             return [lasting]
         found = self._for_a_day("blocked", self._curve)
-        found = found or self._begins("blocked", _recent(self._curve)) or lasting
-        recent = _recent(self._usable)
+        found = found or self._begins("blocked", recent_frames(self._curve)) or lasting
+        recent = recent_frames(self._usable)
         found = found or self._begins("moved", recent) or self._begins("fall", recent)
         found = found or self._for_a_day("fall", self._usable)
         return [found] if found else []
+
+    def put_back_at(self, moved: Trouble) -> float | None:
+        """For a move that has ended: when the view was back, or None if the new one stays."""
+        latest = self._usable[self._usable["captured"] > moved.since][-_CLEARING_FRAMES:]
+        is_back = (
+            self._has_ended(moved) and latest[-1]["captured"] <= moved.since + _ACCEPTED_SECONDS
+        )
+        return float(latest[0]["captured"]) if is_back else None
 
     def _begins(self, kind: TroubleKind, recent: np.ndarray) -> Trouble | None:
         if not (usual := self._usual_before_bad(kind, recent)):
@@ -69,7 +77,7 @@ class CameraJudge:
         )
         yesterday = evenly(self._curve[near.any(axis=1)], 2 * _RECENT_SAMPLES)
         were_bad = [frame["flags"] or self._is_bad(kind, frame, usual) for frame in yesterday]
-        if _is_dim(recent, usual):
+        if is_dim(recent, usual.brightness):
             is_new = kind == "blocked" and near.any(axis=0).all() and not any(were_bad)
         else:
             is_new = not (recent["flags"] & Flag.BURNT).any() and np.mean(were_bad or [0]) < 0.75
@@ -83,7 +91,7 @@ class CameraJudge:
         if first < 0 or len(day) < _RECENT_FRAMES or (kind == "blocked" and not day["flags"].all()):
             return None
         usual = self._usual_before_bad(kind, day)
-        is_new = usual and (kind == "blocked" or _is_dim(day, usual))
+        is_new = usual and (kind == "blocked" or is_dim(day, usual.brightness))
         return _trouble(kind, day, usual) if usual and is_new else None
 
     def _usual_before_bad(self, kind: TroubleKind, frames: np.ndarray) -> _Usual | None:
@@ -145,7 +153,7 @@ class CameraJudge:
         return _Usual(views, float(cover), float(gcc), float(np.median(before["brightness"])))
 
 
-def _recent(frames: np.ndarray) -> np.ndarray:
+def recent_frames(frames: np.ndarray) -> np.ndarray:
     """Some of the latest frames: 90 minutes of them, or a quarter of a short record."""
     if len(frames) < _RECENT_FRAMES + _BEFORE_FRAMES:
         return frames[:0]
@@ -155,11 +163,8 @@ def _recent(frames: np.ndarray) -> np.ndarray:
     return evenly(frames[max(0, first) :], _RECENT_SAMPLES)
 
 
-def _is_dim(frames: np.ndarray, usual: _Usual) -> bool:
-    return bool(
-        (frames["brightness"] < _DIM * usual.brightness).any()
-        or (frames["flags"] & Flag.DARK).any()
-    )
+def is_dim(frames: np.ndarray, usual: float) -> bool:
+    return bool((frames["brightness"] < _DIM * usual).any() or (frames["flags"] & Flag.DARK).any())
 
 
 def _cover_fell(cover: float, usual: _Usual, share: float = 1) -> bool:
@@ -177,7 +182,9 @@ def _trouble(kind: TroubleKind, frames: np.ndarray, usual: _Usual) -> Trouble:
 def _describe(kind: TroubleKind, recent: np.ndarray, usual: _Usual) -> str:
     if kind != "fall":
         blocked = (
-            "its pictures are dark" if _is_dim(recent, usual) else "its view is blocked or fogged"
+            "its pictures are dark"
+            if is_dim(recent, usual.brightness)
+            else "its view is blocked or fogged"
         )
         return blocked if kind == "blocked" else "its view has moved"
     cover, gcc = (float(np.median(recent[name])) for name in ("cover", "gcc"))

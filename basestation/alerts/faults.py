@@ -1,12 +1,15 @@
-"""Faults in a node itself: a bad electrode, a camera that gives nothing, or a shared id."""
+"""Faults in a node itself: a bad electrode, a source that gives nothing, or a shared id."""
 
 import collections
 import dataclasses
+import itertools
+import statistics
 import time
 from sqlite3 import Connection
 
 from basestation.kinds.capacitance.curves import latest_state
 from basestation.store.alerts import Incidents, OpenTrouble, Trouble, open_troubles
+from basestation.store.frames import arrival_times, last_arrival
 from basestation.store.nodes import nodes_and_kinds
 from basestation.store.overview import NodeOverview
 from basestation.store.twins import list_twins
@@ -17,6 +20,8 @@ from node.support.clock import DAY
 _SOUND_READINGS, _SOUND_SECONDS = 3, 10
 _FAILED_CAPTURES, _FAILED_HEARTBEATS = 3, 2
 _TWIN_GONE_SECONDS = 2 * DAY
+_IDLE_SECONDS, _IDLE_GAPS, _GAPS_LEARNT = 2 * DAY, 2.5, 10
+_BACKLOG_SECONDS = 600  # for a node that is heard again to deliver what it holds
 
 
 @dataclasses.dataclass
@@ -32,6 +37,8 @@ class Faults:
         self._db, self._incidents = db, incidents
         self._recoveries: dict[int, _Recovery] = {}
         self._failures: dict[int, tuple[int, list[int]]] = {}
+        self._idle_from: dict[int, tuple[int, float]] = {}
+        """Each node's count of frames, and its `last_seen` when that was first noticed."""
 
     def look(self, nodes: list[NodeOverview]) -> None:
         electrodes = open_troubles(self._db, ["electrode"])
@@ -39,8 +46,11 @@ class Faults:
         for node_id, _, kind in nodes_and_kinds(self._db):
             if kind == CAPACITANCE:
                 self._look_at_electrodes(node_id, electrodes.get(node_id, []))
+        idle = open_troubles(self._db, ["idle"])
         for node in nodes:
             self._look_at_captures(node, captures.get(node.id, []))
+            if node.id not in captures or node.id in idle:
+                self._look_at_idleness(node, idle.get(node.id, []))
         self._look_at_twins()
 
     def _look_at_twins(self) -> None:
@@ -88,3 +98,20 @@ class Faults:
             if len(counts) > _FAILED_HEARTBEATS and failures - counts[0] >= _FAILED_CAPTURES:
                 detail = f"its captures fail: {node.heartbeat.last_failure or 'it gives no reason'}"
                 self._incidents.fire({node.id: [Trouble("capture", detail, node.last_seen)]})
+
+    def _look_at_idleness(self, node: NodeOverview, entries: list[OpenTrouble]) -> None:
+        """By when it was last heard, so that a node that is silent is not idle too."""
+        if self._idle_from.get(node.id, (None,))[0] != node.frames:
+            self._idle_from[node.id] = node.frames, node.last_seen
+            last = last_arrival(self._db, node.id)
+            self._incidents.clear([each for each in entries if last and last > each.trouble.since])
+        noticed = self._idle_from[node.id][1]
+        if entries or node.last_seen < noticed + _BACKLOG_SECONDS:
+            return
+        since = last_arrival(self._db, node.id) or noticed
+        if (quiet := node.last_seen - since) > _IDLE_SECONDS:
+            times = sorted(arrival_times(self._db, node.id, _GAPS_LEARNT))
+            usual = statistics.median([b - a for a, b in itertools.pairwise(times)] or [0])
+            if quiet > _IDLE_GAPS * usual:
+                detail = f"it is heard, but has sent nothing for {quiet / DAY:.0f} days"
+                self._incidents.fire({node.id: [Trouble("idle", detail, since)]})

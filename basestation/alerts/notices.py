@@ -31,7 +31,8 @@ _RETRY_SECONDS = (5, 300)
 
 
 def add_notices(addresses: Sequence[str], db: Connection, alert: Alert) -> None:
-    log.warning("%s: %s", "alert cleared" if alert.cleared else "alert", alert.message)
+    end = " dismissed" if alert.dismissed else " cleared" if alert.cleared else ""
+    log.warning("alert%s: %s", end, alert.message)
     state = "cleared" if alert.cleared else "fired"
     text = json.dumps({"state": state, **dataclasses.asdict(alert)})
     notices.add(db, {_MQTT, *map(_key, addresses)}, text)
@@ -104,10 +105,12 @@ def _notify(service: "Apprise", db: Connection, text: str) -> bool:
     alert = json.loads(text)
     if "close_up" in alert:
         return _send_photograph(service, alert, close_ups.file_of(db, alert["close_up"]))
-    is_over = alert["state"] == "cleared"
-    body = f"{'Over: ' * is_over}{alert['message']}"
-    title = f"sparsefield alert {alert['id']}{' has cleared' * is_over}"
-    level = NotifyType.SUCCESS if is_over else NotifyType.WARNING
+    lead, end, level = "", "", NotifyType.WARNING
+    if alert.get("dismissed"):
+        lead, end, level = "Dismissed, and perhaps not over: ", " was dismissed", NotifyType.INFO
+    elif alert["state"] == "cleared":
+        lead, end, level = "Over: ", " has cleared", NotifyType.SUCCESS
+    body, title = lead + alert["message"], f"sparsefield alert {alert['id']}{end}"
     return bool(service.notify(body, title, level, body_format=NotifyFormat.TEXT))
 
 

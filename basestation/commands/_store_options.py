@@ -17,3 +17,16 @@ def config_from(args: argparse.Namespace, **overrides: Any) -> "Config":
     from basestation.config import load_config
 
     return load_config(args.config, {"data": args.data, **overrides})
+
+
+def add_table_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--since", metavar="DATE", help="the first day, such as 2026-06-01, or a time in it")
+    add("--until", metavar="DATE", help="the last day, or a time in it")
+    add(
+        "--excel",
+        nargs="?",
+        const="point",
+        choices=["point", "comma"],
+        help="write the crop tables for an Excel that has this decimal mark (default point)",
+    )

@@ -13,8 +13,10 @@ from basestation.kinds import KINDS
 from basestation.kinds.pictures.changes.shards import add_shard
 from basestation.kinds.pictures.orders.answering import record_reply
 from basestation.store import eras, nodes, streams, traffic, twins
+from basestation.store.layouts import save_layout
 from basestation.store.rejects import add_reject
 from basestation.store.rosters import name_region, save_roster
+from node.crop.layout import DatedLayout
 from node.errors import PacketError
 from node.protocol.envelope import Envelope
 from node.protocol.heartbeat import Heartbeat
@@ -96,6 +98,8 @@ class Recorder:
             for each in twins.family(self._db, node_id):
                 for names in note.rosters:
                     save_roster(self._db, each, names)
+                for table in note.layouts or ():
+                    save_layout(self._db, each, DatedLayout.from_table(table))
         elif isinstance(note, RegionNames):
             for place, name in enumerate(note.names, note.first):
                 name_region(self._db, node_id, note.roster, place, name)

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from basestation.store.eras import Correction
 from basestation.store.frames import Frame
+from basestation.support.times import Span
 from node.protocol.answers import Takes
 from node.protocol.envelope import Envelope
 
@@ -64,8 +65,8 @@ class Kind:
     """Raises `PacketError` for a packet that is to be set aside."""
     solver: Callable[[], FrameSolver]
     """Called once in each worker."""
-    dump: Callable[[Connection, int, Path], int]
-    """Writes a node's results into a folder, and returns how many."""
+    dump: Callable[[Connection, int, Path, Span], int]
+    """Writes a node's results of a span into a folder, and returns how many."""
     latest_png: Callable[[Connection, int], bytes | None]
     redate: Callable[[Connection, int, float], None]
     """Brings a frame's results in line with its new capture time."""

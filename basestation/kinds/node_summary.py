@@ -15,12 +15,13 @@ from basestation.kinds.pictures.crop.regions import whole_ids
 from basestation.kinds.pictures.facts import PictureFacts, picture_facts
 from basestation.store import traffic
 from basestation.store.alerts import Trouble, open_troubles
+from basestation.store.label_history import label_histories
 from basestation.store.labels import SiteLabels
 from basestation.store.nodes import nodes_and_kinds
 from basestation.store.overview import NodeOverview, overview
 from node.support.clock import DAY
 
-_Figures: Any = with_fields(MEASUREMENTS, float)
+_Figures: Any = with_fields(MEASUREMENTS, float | None)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,7 +53,7 @@ def summarise_nodes(db: Connection, site: SiteLabels, name: str | None = None) -
     today = datetime.datetime.fromtimestamp(now, site.zone)
     midnight = datetime.datetime.combine(today, datetime.time(), today.tzinfo).timestamp()
     kinds = {id_: KINDS[kind].name for id_, _, kind in nodes_and_kinds(db)}
-    found = []
+    found, labels = [], label_histories(db, site)
     for node in overview(db, name):
         day, latest = traffic.between(db, node.id, now - DAY, now), table.latest(db, node.id)
         picture = next(iter(picture_facts(db, node.id, [latest["id"]])), None) if latest else None
@@ -60,11 +61,13 @@ def summarise_nodes(db: Connection, site: SiteLabels, name: str | None = None) -
             NodeSummary(
                 **vars(node),
                 kind=kinds.get(node.id),
-                labels=site.labels.get(node.name, {}),
+                labels=labels[node.name].of(),
                 bytes_today=traffic.between(db, node.id, midnight, now).bytes,
                 loss=day.loss,
                 airtime=day.airtime,
-                alerts=_by_kind([entry.trouble for entry in entries.get(node.id, [])]),
+                alerts=_by_kind(
+                    [entry.trouble for entry in entries.get(node.id, []) if not entry.is_dismissed]
+                ),
                 picture=picture,
                 crop=_crop_now(db, node.id, picture.captured) if picture else None,
                 sensor=latest_state(db, node.id),
@@ -80,5 +83,7 @@ def _by_kind(troubles: list[Trouble]) -> dict[str, str]:
 def _crop_now(db: Connection, node_id: int, until: float) -> CropNow | None:
     if not len(latest := latest_usable(db, whole_ids(db, node_id), until - 2 * DAY, until)):
         return None
-    figures = {each.key: each.of(latest).item() for each in MEASUREMENTS}
+    figures: dict[str, Any] = {
+        each.key: each.listed(latest, rounded=False)[0] for each in MEASUREMENTS
+    }
     return CropNow(latest["captured"].item(), **figures)

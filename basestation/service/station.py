@@ -17,7 +17,7 @@ from basestation.service.background_jobs import start_background_jobs
 from basestation.service.retention import apply_retention
 from basestation.store import nodes, queue
 from basestation.store.database import connect, store_path
-from basestation.store.labels import save_labels
+from basestation.store.label_history import take_up_settings
 from basestation.support.vitals import Vitals
 from basestation.web.app import make_app
 from basestation.web.server import WebServer
@@ -49,7 +49,7 @@ class Station:
         parts.enter_context(hold_folder(config.data, "station"))
         self._db = parts.enter_context(open_store(config.data, create=True))
         queue.retry_failed(self._db)
-        save_labels(self._db, config.site)
+        take_up_settings(self._db, config.site)
 
         web = WebServer(make_app(store, config, vitals), settings.http)
         parts.callback(web.close)

@@ -67,6 +67,11 @@ def horizon(db: Connection, node_id: int) -> float:
     return max(time.time(), last) + _SKEW_SECONDS
 
 
+def newest_capture(db: Connection, node_id: int) -> float | None:
+    query = "SELECT max(captured) FROM frames WHERE node_id = ? AND captured <= ?"
+    return db.execute(query, (node_id, horizon(db, node_id))).fetchone()[0]
+
+
 def dated_in(db: Connection, era: int) -> list[Row]:
     """`id`, `captured`, `timing`, `clock` and `received` of the frames that a link brought then."""
     return db.execute(
@@ -92,6 +97,15 @@ def time_going_back(db: Connection, node_id: int, until: float, count: int) -> f
         "SELECT ifnull(min(captured), ?2) FROM (SELECT captured FROM frames"
         " WHERE node_id = ?1 AND captured < ?2 ORDER BY captured DESC LIMIT ?3)",
         (node_id, until, count),
+    ).fetchone()[0]
+
+
+def last_arrival(db: Connection, node_id: int) -> float | None:
+    """When a link last brought a new frame of the node's."""
+    return db.execute(
+        "SELECT max(received) FROM node_kinds k CROSS JOIN frames ON id = last_frame"
+        " WHERE k.node_id = ?",
+        (node_id,),
     ).fetchone()[0]
 
 

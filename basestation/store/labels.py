@@ -2,15 +2,23 @@
 
 import dataclasses
 import json
+import math
 import zoneinfo
 from collections.abc import Collection
+from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
+from basestation.support.sun import Location
 from node.errors import SparsefieldError
-from node.support.toml_settings import as_table
+from node.support.toml_settings import as_table, build, check_range
 
 LABEL_TABLES = ("labels", "region_labels")
+SITE_KEYS = ("timezone", "latitude", "longitude")
+WHOLE_NODE = ""
+"""In place of a region's name."""
+SCALE = "view_cm2"
+"""The label that gives the ground in a camera's whole view."""
 
 Labels = dict[str, str]
 
@@ -22,6 +30,8 @@ class SiteLabels:
     """By node."""
     region_labels: dict[str, dict[str, Labels]] = dataclasses.field(default_factory=dict)
     """By node and region."""
+    latitude: float | None = None
+    longitude: float | None = None
 
     @property
     def zone(self) -> zoneinfo.ZoneInfo:
@@ -36,18 +46,22 @@ class SiteLabels:
             ) from None
 
     @property
-    def label_names(self) -> list[str]:
-        tables = [*self.labels.values()]
-        tables += [labels for node in self.region_labels.values() for labels in node.values()]
-        return list(dict.fromkeys(name for labels in tables for name in labels))
+    def location(self) -> Location | None:
+        if self.latitude is None or self.longitude is None:
+            return None
+        return Location(self.latitude, self.longitude)
 
-    def labels_of(self, node: str, region: str) -> Labels:
-        return self.labels.get(node, {}) | self.region_labels.get(node, {}).get(region, {})
+    def by_region(self, node: str) -> dict[str, Labels]:
+        return {WHOLE_NODE: self.labels.get(node, {})} | self.region_labels.get(node, {})
 
 
 def read_labels(table: dict[str, Any], taken: Collection[str]) -> SiteLabels:
     """From a station's configuration. No label may have one of the names in `taken`."""
-    site = SiteLabels(str(table["timezone"]) if "timezone" in table else None)
+    site = build(SiteLabels, {key: table[key] for key in SITE_KEYS if key in table}, Path())
+    check_range("latitude", site.latitude, -90, 90)
+    check_range("longitude", site.longitude, -180, 180)
+    if (site.latitude is None) != (site.longitude is None):
+        raise SparsefieldError("latitude and longitude go together")
     if site.timezone is not None:
         site.zone  # noqa: B018 (it raises for an unknown zone)
     for node, tables in table.get("nodes", {}).items():
@@ -72,10 +86,24 @@ def stored_labels(db: Connection) -> SiteLabels:
     )
 
 
+def scale_of(text: str | None) -> float | None:
+    """None unless it is a number above zero."""
+    try:
+        return value if 0 < (value := float((text or "").replace(",", "."))) < math.inf else None
+    except ValueError:
+        return None
+
+
+def check_label(name: str, value: object, where: str, taken: Collection[str]) -> None:
+    if name in taken:
+        raise SparsefieldError(f"{where}: the crop tables have a column of that name")
+    if isinstance(value, dict | list):
+        raise SparsefieldError(f"{where} must be text, a number or a date")
+    if name == SCALE and value is not None and scale_of(str(value)) is None:
+        raise SparsefieldError(f"{where} must be a number of square centimetres")
+
+
 def _labels(table: Any, where: str, taken: Collection[str]) -> Labels:
     for name, value in as_table(table, where).items():
-        if name in taken:
-            raise SparsefieldError(f"{where}.{name}: the crop tables have a column of that name")
-        if isinstance(value, dict | list):
-            raise SparsefieldError(f"{where}.{name} must be text, a number or a date")
+        check_label(name, value, f"{where}.{name}", taken)
     return {name: str(value) for name, value in table.items()}

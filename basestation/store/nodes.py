@@ -6,6 +6,7 @@ from sqlite3 import Connection, Row
 from node.errors import SparsefieldError
 from node.protocol.heartbeat import Heartbeat
 
+MAX_TITLE = 60
 TWIN_MARK = "~"
 """In the name of a twin, between its node's id and a number. No id has one."""
 
@@ -57,5 +58,27 @@ def mark_heard(db: Connection, node_id: int, when: float, era: int) -> None:
 
 
 def save_heartbeat(db: Connection, node_id: int, heartbeat: Heartbeat) -> None:
-    text = heartbeat.to_bytes().decode()
-    db.execute("UPDATE nodes SET heartbeat = ? WHERE id = ?", (text, node_id))
+    db.execute(
+        "UPDATE nodes SET frames_at_failure = iif(ifnull(json_extract(heartbeat, '$.failures'), 0)"
+        " < ?, frames_at_heartbeat, frames_at_failure), frames_at_heartbeat = frames, heartbeat = ?"
+        " WHERE id = ?",
+        (heartbeat.failures or 0, heartbeat.to_bytes().decode(), node_id),
+    )
+
+
+def is_retired(db: Connection, node_id: int) -> bool:
+    return bool(db.execute("SELECT 1 FROM nodes WHERE id = ? AND retired", (node_id,)).fetchone())
+
+
+def set_retired(db: Connection, node_id: int, retired: bool) -> None:
+    db.execute("UPDATE nodes SET retired = ? WHERE id = ?", (retired, node_id))
+
+
+def set_title(db: Connection, node_id: int, title: str) -> None:
+    """With none, it is called by its name again."""
+    if len(title) > MAX_TITLE or not title.isprintable():
+        raise SparsefieldError(f"a node's name is one line of up to {MAX_TITLE} letters")
+    query = "SELECT 1 FROM nodes WHERE id != ? AND ? IN (name, title)"
+    if db.execute(query, (node_id, title)).fetchone():
+        raise SparsefieldError(f"another node is already called {title!r}")
+    db.execute("UPDATE nodes SET title = nullif(?, '') WHERE id = ?", (title, node_id))

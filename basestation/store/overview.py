@@ -22,11 +22,17 @@ class NodeOverview:
     failed: int
     problem: str | None
     heartbeat: Heartbeat
+    title: str
+    """What the user calls it."""
+    retired: bool
+    failing: bool
+    """Whether a capture has failed, with no frame since the heartbeat before that."""
 
 
 def overview(db: Connection, name: str | None = None) -> list[NodeOverview]:
     rows = db.execute(
-        f"""SELECT id, name, last_seen, frames, bytes,
+        f"""SELECT id, name, last_seen, frames, bytes, ifnull(title, name) AS title, retired,
+            frames_at_failure IS frames AS failing,
             (SELECT count(*) FROM frames INDEXED BY frames_queued
                 WHERE node_id = n.id AND state = {QUEUED}) AS queued,
             (SELECT count(*) FROM frames INDEXED BY frames_failed
@@ -40,6 +46,7 @@ def overview(db: Connection, name: str | None = None) -> list[NodeOverview]:
     fields = [dict(row) for row in rows]
     for each in fields:
         each["heartbeat"] = _heartbeat(each["heartbeat"])
+        each |= {name: bool(each[name]) for name in ("retired", "failing")}
     return [NodeOverview(**each) for each in fields]
 
 

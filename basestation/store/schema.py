@@ -207,4 +207,55 @@ MIGRATIONS = (
     ALTER TABLE streams ADD returns INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE streams ADD returned REAL NOT NULL DEFAULT 0;
     """,
+    """
+    ALTER TABLE nodes ADD title TEXT;       -- what the user calls it
+    ALTER TABLE nodes ADD retired INTEGER NOT NULL DEFAULT 0;
+    -- `frames` at its last heartbeat, and at the one before its last report of a failed capture.
+    ALTER TABLE nodes ADD frames_at_heartbeat INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE nodes ADD frames_at_failure INTEGER;
+
+    -- As `alerts.Trouble`. One that was dismissed is `cleared` too, and `held` while it lasts.
+    ALTER TABLE alerts ADD subject TEXT NOT NULL DEFAULT '';
+    ALTER TABLE alerts ADD level REAL NOT NULL DEFAULT 0;
+    ALTER TABLE alerts ADD dismissed INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE alerts ADD held INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX alerts_held ON alerts (node_id) WHERE held;
+
+    CREATE TABLE thresholds (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        node_id INTEGER NOT NULL REFERENCES nodes,
+        reading TEXT NOT NULL,
+        region TEXT NOT NULL,
+        side TEXT NOT NULL,                 -- above or below
+        value REAL NOT NULL,
+        UNIQUE (node_id, reading, region, side));
+
+    CREATE TABLE layouts (
+        node_id INTEGER NOT NULL REFERENCES nodes,
+        epoch INTEGER NOT NULL,
+        sequence INTEGER NOT NULL,          -- of its first frame
+        layout TEXT NOT NULL,               -- as JSON
+        PRIMARY KEY (node_id, epoch, sequence)) WITHOUT ROWID;
+
+    CREATE TABLE events (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        node_id INTEGER NOT NULL REFERENCES nodes,
+        kind TEXT NOT NULL,
+        time REAL NOT NULL,
+        text TEXT NOT NULL,
+        until REAL,
+        UNIQUE (node_id, time, kind, text));
+    INSERT OR IGNORE INTO events (node_id, kind, time, text)
+        SELECT node_id, 'break', since, 'the view moved' FROM alerts WHERE kind = 'moved';
+
+    -- By the node's name, since it may not have been heard. Its first row holds from the start.
+    CREATE TABLE labels (
+        node TEXT NOT NULL,
+        since REAL NOT NULL,
+        labels TEXT NOT NULL,               -- as JSON, by region; under '' for the whole node
+        PRIMARY KEY (node, since)) WITHOUT ROWID;
+    INSERT INTO labels SELECT n.key, -9e999, json_patch(json_object('', json(n.value)), ifnull(
+            (SELECT r.value FROM json_each(trial, '$.region_labels') r WHERE r.key = n.key), '{}'))
+        FROM station, json_each(trial, '$.labels') n;
+    """,
 )

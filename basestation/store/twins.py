@@ -55,6 +55,8 @@ def add_twin(db: Connection, node_id: int, stream_id: int) -> int:
         "UPDATE node_kinds SET last_frame = (SELECT max(id) FROM frames"
         " WHERE node_id = :node AND kind = node_kinds.kind) WHERE node_id = :node",
         "INSERT INTO rosters SELECT :twin, roster, place, name FROM rosters WHERE node_id = :node",
+        "INSERT INTO layouts SELECT :twin, epoch, sequence, layout FROM layouts"
+        " WHERE node_id = :node",
     ):
         db.execute(change, {"node": node_id, "twin": twin, "stream": stream_id})
     return int(twin or 0)

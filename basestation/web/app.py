@@ -5,14 +5,27 @@ from pathlib import Path
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, Response
+from fastapi.responses import JSONResponse, PlainTextResponse, Response
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
 from starlette.types import Scope
 
 from basestation.config import Config
 from basestation.support.vitals import Vitals
-from basestation.web import crop, health, nodes, orders, pictures, sensors
+from basestation.web import (
+    alerts,
+    canopy,
+    crop,
+    health,
+    nodes,
+    orders,
+    pictures,
+    record,
+    regions,
+    sensors,
+    trial,
+)
 from basestation.web.access import Access
 from node.errors import SparsefieldError
 
@@ -35,14 +48,35 @@ def make_app(store: Path, config: Config, vitals: Vitals) -> FastAPI:
     app.add_middleware(Access, password=config.station.http.password)
     app.add_exception_handler(SparsefieldError, _refuse)
     app.add_exception_handler(RequestValidationError, _refuse_form)
-    for module in (nodes, pictures, crop, orders, sensors, health):
+    app.add_exception_handler(HTTPException, _refuse_plainly)
+    for module in (
+        nodes,
+        alerts,
+        pictures,
+        crop,
+        regions,
+        canopy,
+        record,
+        trial,
+        orders,
+        sensors,
+        health,
+    ):
         app.include_router(module.router)
     app.mount("/", _Page(directory=Path(__file__).with_name("page"), html=True))
     return app
 
 
-def _refuse(_: Request, error: Exception) -> JSONResponse:
-    return JSONResponse({"detail": str(error)}, 400)
+def _refuse(request: Request, error: Exception) -> Response:
+    return _refuse_plainly(request, HTTPException(400, str(error)))
+
+
+def _refuse_plainly(request: Request, error: Exception) -> Response:
+    """Someone who has followed a link gets a sentence, and a program JSON."""
+    assert isinstance(error, HTTPException)
+    if "text/html" in request.headers.get("accept", ""):
+        return PlainTextResponse(f"Sorry: {error.detail}.", error.status_code, error.headers)
+    return JSONResponse({"detail": error.detail}, error.status_code, error.headers)
 
 
 def _refuse_form(_: Request, error: Exception) -> JSONResponse:

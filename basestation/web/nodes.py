@@ -1,17 +1,18 @@
-"""The API for the station, its nodes and its alerts."""
+"""The API for the station and its nodes."""
 
 import dataclasses
-import functools
 import time
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Body, HTTPException, Request, Response
 
-from basestation.alerts.notices import add_notices
 from basestation.kinds import latest_png
 from basestation.kinds.node_summary import NodeSummary, summarise_nodes
 from basestation.kinds.pictures.crop.measurements import MEASUREMENTS
-from basestation.store.alerts import Alert, Incidents, list_alerts
+from basestation.store.alerts import open_troubles
+from basestation.store.nodes import find_node, set_retired, set_title
+from basestation.store.removal import delete_node
+from basestation.web.alerts import Alerting
 from basestation.web.dependencies import NodeId, Settings, Store
 
 router = APIRouter(prefix="/api", tags=["station"])
@@ -55,27 +56,28 @@ class StationNow:
     problems: list[str]
     charts: list[Chart]
     card: list[CardLine]
+    unheard: list[str]
+    """The nodes in its settings that it has never heard."""
+    broker: str
+    topic: str
+    needs_login: bool
+    """These three say how a node reaches it."""
+    has_location: bool
 
 
 @router.get("/station")
-def station(request: Request, config: Settings) -> StationNow:
+def station(request: Request, db: Store, config: Settings) -> StationNow:
     """Its clock and time zone, what keeps it from taking frames in, and how it shows a crop."""
-    problems = request.app.state.vitals.problems()
-    return StationNow(time.time(), config.site.zone.key, problems, _CHARTS, _CARD)
-
-
-@router.get("/alerts")
-def alerts(db: Store, cleared: Annotated[int, Query(ge=0, le=10_000)] = 20) -> list[Alert]:
-    """All that are open, then the latest `cleared` of those that are over."""
-    return list_alerts(db, cleared)
-
-
-@router.delete("/alerts/{alert}", status_code=204)
-def dismiss_silence(db: Store, config: Settings, alert: int) -> None:
-    """For nodes that were taken down. They fire again only after they have been heard again."""
-    tell = functools.partial(add_notices, config.station.alerts.notify)
-    if not Incidents(db, tell).dismiss(alert):
-        raise HTTPException(404, f"alert {alert} is not an open one of silent nodes")
+    settings, problems = config.station, request.app.state.vitals.problems()
+    broker = settings.broker.url or f"mqtt://127.0.0.1:{settings.mqtt_port}"
+    return StationNow(
+        *(time.time(), config.site.zone.key, problems, _CHARTS, _CARD),
+        unheard=[name for name in config.site.labels if find_node(db, name) is None],
+        broker=broker,
+        topic=settings.broker.topic,
+        needs_login=settings.broker.username is not None,
+        has_location=config.site.location is not None,
+    )
 
 
 @router.get("/nodes")
@@ -87,6 +89,32 @@ def nodes(db: Store, config: Settings) -> list[NodeSummary]:
 @router.get("/nodes/{node}")
 def one_node(node: str, _: NodeId, db: Store, config: Settings) -> NodeSummary:
     return summarise_nodes(db, config.site, node)[0]
+
+
+@router.patch("/nodes/{node}", status_code=204)
+def change_node(
+    node_id: NodeId,
+    db: Store,
+    incidents: Alerting,
+    title: Annotated[str | None, Body()] = None,
+    retired: Annotated[bool | None, Body()] = None,
+) -> None:
+    """Its `title` is what the page and the alerts call it. One that is `retired` fires none."""
+    if title is not None:
+        set_title(db, node_id, title.strip())
+    if retired is not None:
+        set_retired(db, node_id, retired)
+    if retired:
+        incidents.withdraw(open_troubles(db).get(node_id, []))
+
+
+@router.delete("/nodes/{node}", status_code=204)
+def remove_node(node: str, node_id: NodeId, db: Store, incidents: Alerting, confirm: str) -> None:
+    """With all that is stored of it, for good. `confirm` must repeat its name."""
+    if confirm != node:
+        raise HTTPException(400, f"nothing was deleted: to confirm, give its name, {node}")
+    incidents.withdraw(open_troubles(db).get(node_id, []))
+    delete_node(db, node_id)
 
 
 @router.get("/nodes/{node}/latest.png", response_class=Response, responses=PNG)

@@ -4,21 +4,23 @@ import asyncio
 import itertools
 import threading
 from sqlite3 import Connection
-from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Path, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 
 from basestation.kinds.pictures import table
 from basestation.kinds.pictures.crop.flags import Flag
 from basestation.kinds.pictures.crop.readings import read_curve
 from basestation.kinds.pictures.crop.regions import whole_ids
 from basestation.kinds.pictures.facts import PictureFacts, picture_facts
+from basestation.support.picture_files import as_png
 from basestation.support.sampling import evenly
-from basestation.web.dependencies import Count, NodeId, Span, Store
+from basestation.web.dependencies import AnySpan, Count, Id, NodeId, Settings, Span, Store
 from basestation.web.downloads import download, zipped
 from basestation.web.nodes import PNG
 
 router = APIRouter(prefix="/api/nodes/{node}", tags=["pictures"])
+
+_CACHED = {"Cache-Control": "private, max-age=600"}
 
 
 @router.get("/pictures")
@@ -30,21 +32,42 @@ def timeline(
 
 
 @router.get("/pictures/{frame}.png", response_class=Response, responses=PNG)
-def picture(node_id: NodeId, db: Store, frame: Annotated[int, Path(ge=0, lt=2**63)]) -> Response:
-    if png := table.png_of(db, node_id, frame):
-        return Response(png, 200, {"Cache-Control": "private, max-age=600"}, "image/png")
+def picture(node_id: NodeId, db: Store, frame: Id) -> Response:
+    return Response(as_png(stored_file(db, node_id, frame)), 200, _CACHED, "image/png")
+
+
+@router.get("/pictures/{frame}/stored", response_class=Response)
+def as_stored(node_id: NodeId, db: Store, frame: Id) -> Response:
+    """A PNG, or for a change frame an AVIF of about a tenth of its size."""
+    file = stored_file(db, node_id, frame)
+    return Response(file, 200, _CACHED, "image/png" if file[1:4] == b"PNG" else "image/avif")
+
+
+def stored_file(db: Connection, node_id: int, frame: int) -> bytes:
+    if file := table.file_of(db, node_id, frame):
+        return file
     raise HTTPException(404, f"this node has no picture of frame {frame}")
 
 
 @router.get("/pictures.zip", response_class=Response)
-def all_pictures(node: str, node_id: NodeId, db: Store) -> Response:
-    """Every picture and their table, as `sparsefield dump` writes them."""
-    return download(f"{node}-pictures.zip", "application/zip", zipped(table.files(db, node_id)))
+def all_pictures(
+    node: str, node_id: NodeId, db: Store, config: Settings, span: AnySpan
+) -> Response:
+    """The span's pictures and their table, as `sparsefield dump` writes them."""
+    name = f"{node}-pictures{span.in_name(config.site.zone)}.zip"
+    return download(name, "application/zip", zipped(table.files(db, node_id, span)))
 
 
 @router.get("/timelapse.mp4", response_class=Response)
 async def video(
-    request: Request, node: str, node_id: NodeId, db: Store, span: Span, count: Count = 1000
+    request: Request,
+    node: str,
+    node_id: NodeId,
+    db: Store,
+    config: Settings,
+    span: Span,
+    asked: AnySpan,
+    count: Count = 1000,
 ) -> Response:
     """H.264, of the pictures that are not dark."""
     gone = threading.Event()
@@ -53,7 +76,7 @@ async def video(
     while not (await asyncio.wait([making], timeout=0.2))[0]:
         if await request.is_disconnected():
             gone.set()
-    return download(f"{node}.mp4", "video/mp4", [making.result()])
+    return download(f"{node}{asked.in_name(config.site.zone)}.mp4", "video/mp4", [making.result()])
 
 
 def _video(db: Connection, node_id: int, span: Span, count: int, gone: threading.Event) -> bytes:

@@ -27,7 +27,8 @@ _FILL = (
     """INSERT INTO pictures SELECT id, 'auto', 'benchmark', 9.5, 1, 0, 1, 0.1,
         iif(node_id = 1 OR sequence > :frames - 10, :png, x''), NULL FROM frames""",
     """INSERT INTO readings SELECT node_id, captured, id, 90.0 * sequence / :frames + id % 7,
-        0.33 + id % 89 / 1e3, 99.5, sequence % 144 < 48 FROM frames INDEXED BY frames_by_time""",
+        0.33 + id % 89 / 1e3, 99.5, sequence % 144 < 48, 0.3 + id % 53 / 1e3, 0.45, 0
+        FROM frames INDEXED BY frames_by_time""",
 )
 _COUNTING = """WITH RECURSIVE ids(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM ids WHERE n < :nodes),
     steps(k) AS (SELECT 0 UNION ALL SELECT k + 1 FROM steps WHERE k + 1 < :frames) """

@@ -125,7 +125,7 @@ def test_a_stopped_station_is_filled_from_radio_frames_once(season, store, comma
     before = list(store.iterdump())
     again = command("sparsefield", "import", card, "--data", tmp_path).stdout
     assert list(store.iterdump()) == before
-    assert "6 already here, 0 filled" in again and again.split("\n")[1:] == first.split("\n")[2:]
+    assert "6 already here, 0 filled" in again and again.split("\n")[1:] == first.split("\n")[3:]
 
     store.execute("UPDATE pictures SET model = 'site'")
     store.execute("DELETE FROM frames WHERE sequence = 3")

@@ -18,6 +18,7 @@ from node.errors import SparsefieldError
 _REMARKS = {
     "guessed": "filled frames are dated by a guess, as the node's clock was not synchronised",
     "redated": "frames whose time was rough or a guess are now dated from the card",
+    "measured": "originals are measured again, in every region",
     "damaged": "frames on the card are damaged, and are left out",
     "missing": "originals that the card lists are not in its folder",
     "unreadable": "originals are damaged, and are left out",

@@ -8,6 +8,7 @@ from basestation.kinds.capacitance.schema import MIGRATIONS
 from basestation.kinds.capacitance.settings import CapacitanceSettings
 from basestation.store.eras import Correction
 from basestation.store.queue import requeue_frame
+from basestation.support.times import Span
 from node.protocol.batch import Batch
 from node.protocol.envelope import CAPACITANCE
 
@@ -23,10 +24,10 @@ def _solver() -> FrameSolver:
     return CapacitanceSolver()
 
 
-def _dump(db: Connection, node_id: int, folder: Path) -> int:
+def _dump(db: Connection, node_id: int, folder: Path, span: Span) -> int:
     from basestation.kinds.capacitance.dump import dump
 
-    return dump(db, node_id, folder)
+    return dump(db, node_id, folder, span)
 
 
 def _latest_png(db: Connection, node_id: int) -> bytes | None:

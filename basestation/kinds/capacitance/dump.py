@@ -17,15 +17,15 @@ from basestation.kinds.capacitance.results import PROVENANCE, StoredBatch, read_
 from basestation.kinds.capacitance.tomograms import latest, permittivity_of, png_of
 from basestation.store.database import snapshot
 from basestation.store.nodes import node_name
-from basestation.support.times import utc
+from basestation.support.times import ALWAYS, Span, utc
 from node.protocol.pairs import MAX_ELECTRODES, usual_order
 
 
-def dump(db: Connection, node_id: int, folder: Path) -> int:
+def dump(db: Connection, node_id: int, folder: Path, span: Span = ALWAYS) -> int:
     """Returns the number of tomograms."""
     node = node_name(db, node_id)
     with snapshot(db):
-        _write_readings(db, node_id, folder)
+        _write_readings(db, node_id, folder, span)
         with _table(folder / "calibrations.csv") as table:
             table.writerow(
                 ["state", "valid_from_utc", "recorded_utc", "source", "frames", "values", "id"]
@@ -34,13 +34,13 @@ def dump(db: Connection, node_id: int, folder: Path) -> int:
                 dates = (utc(c.valid_from), utc(c.recorded))
                 values = " ".join(number(value, 9) for value in c.values)
                 table.writerow([c.state, *dates, c.source, c.frames, values, c.id])
-        return _write_tomograms(db, node_id, folder)
+        return _write_tomograms(db, node_id, folder, span)
 
 
-def _write_readings(db: Connection, node_id: int, folder: Path) -> None:
+def _write_readings(db: Connection, node_id: int, folder: Path, span: Span) -> None:
     """readings.csv can be given to `ect reconstruct`. A change of columns starts another."""
     forms = itertools.groupby(
-        read_batches(db, node_id), lambda s: (s.batch.values.shape[1], s.batch.named)
+        read_batches(db, node_id, *span), lambda s: (s.batch.values.shape[1], s.batch.named)
     )
     with _table(folder / "summary.csv") as summary:
         summary.writerow(["time_utc", "own_time", *SUMMARY_COLUMNS, "faulty_lines", *PROVENANCE])
@@ -75,20 +75,20 @@ def _summary_lines(stored: StoredBatch, times: list[str]) -> Iterator[list[objec
         yield [times[k], own_time, *result, faults, *stored.provenance]
 
 
-def _write_tomograms(db: Connection, node_id: int, folder: Path) -> int:
+def _write_tomograms(db: Connection, node_id: int, folder: Path, span: Span) -> int:
     """tomograms.npy holds those on the newest one's grid, in the order of tomograms.csv."""
-    rows = "FROM tomograms WHERE node_id = ?1"
+    rows = "FROM tomograms WHERE node_id = ? AND time BETWEEN ? AND ?"
     newest = latest(db, node_id)
     if newest is None:
         return 0
-    alike = f"SELECT count(*) {rows} AND length(permittivity) = ?2"
-    (count,) = db.execute(alike, (node_id, len(newest["permittivity"]))).fetchone()
+    alike = f"SELECT count(*) {rows} AND length(permittivity) = ?"
+    (count,) = db.execute(alike, (node_id, *span, len(newest["permittivity"]))).fetchone()
     shape = (count, *permittivity_of(newest).shape)
     stack = np.lib.format.open_memmap(folder / "tomograms.npy", "w+", np.float32, shape)
     places, written = itertools.count(), 0
     with _table(folder / "tomograms.csv") as table:
         table.writerow(["file", "time_utc", "index"])
-        for row in db.execute(f"SELECT * {rows} ORDER BY second", (node_id,)):
+        for row in db.execute(f"SELECT * {rows} ORDER BY second", (node_id, *span)):
             name = utc(row["second"])[:19].replace("-", "").replace(":", "") + "Z.png"
             (folder / name).write_bytes(png_of(row))
             picture = permittivity_of(row)

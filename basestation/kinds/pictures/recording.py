@@ -8,15 +8,21 @@ import numpy as np
 
 from basestation.kinds.pictures.crop import readings, regions
 from basestation.kinds.pictures.crop.colour import as_seen
-from basestation.kinds.pictures.crop.estimate import RegionEstimator, estimate_regions
+from basestation.kinds.pictures.crop.estimate import (
+    RegionEstimator,
+    estimate_hues,
+    estimate_regions,
+)
 from basestation.kinds.pictures.crop.flags import picture_flags
+from basestation.kinds.pictures.crop.remeasured import merge_remeasured
 from basestation.kinds.pictures.crop.schema import ORIGINAL, RECONSTRUCTION
 from basestation.kinds.pictures.table import Picture, is_superseded, save_picture
 from basestation.store.frames import capture_time_of
+from basestation.store.layouts import cropped_since, layout_of
 from basestation.store.repeats import packets_sent
-from node.crop import WHOLE
+from node.crop import WHOLE, Area, Layout
 from node.packet import crop_report
-from node.packets.trailer import CropReport
+from node.packets.trailer import CropReport, roster_of
 
 
 class Decoded(NamedTuple):
@@ -40,14 +46,35 @@ def record_picture(db: Connection, node_id: int, decoded: Decoded) -> None:
     for each in reports:
         for place, reading in each.regions.items():
             by_region[regions.region_id(db, node_id, ORIGINAL, each.roster, place)] = reading
-    boxes = regions.drawn_boxes(db, node_id)
-    by_region |= estimate_regions(pixels, whole if row.all_shown else None, boxes)
-    earlier = functools.partial(readings.details_before, db, whole_id)
+    layout, captured = layout_of(db, row.sending or row.frame_id), capture_time_of(db, row.frame_id)
+    leaf, places = layout.leaf if layout else None, regions.drawn_boxes(db, node_id, captured)
+    drawn, hues = estimate_regions(pixels, whole if row.all_shown else None, places, leaf)
+    if row.all_shown or not report:
+        areas = {whole_id: WHOLE, **_own_areas(db, node_id, report, layout)}
+        hues |= estimate_hues(pixels, areas, leaf)
+    # Another crop has another amount of detail.
+    since = cropped_since(db, node_id, captured)
+    earlier = functools.partial(readings.details_before, db, whole_id, since)
     own = pixels if alone is None else alone
     seen = whole if report else as_seen(own, whole)
-    flags = picture_flags(own, seen, row.detail, capture_time_of(db, row.frame_id), earlier)
+    flags = picture_flags(own, seen, row.detail, captured, earlier)
     save_picture(db, row)
-    readings.replace_readings(db, row.frame_id, by_region, flags)
+    readings.replace_readings(db, row.frame_id, by_region | drawn, flags)
+    readings.set_hues(db, row.frame_id, hues)
+    merge_remeasured(db, node_id, row.frame_id)
+
+
+def _own_areas(
+    db: Connection, node_id: int, report: CropReport | None, layout: Layout | None
+) -> dict[int, Area]:
+    """Of the regions that the node has read in this frame, if it has said where they lie."""
+    if not (report and layout and report.roster == roster_of(list(layout.regions))):
+        return {}
+    return {
+        regions.region_id(db, node_id, ORIGINAL, report.roster, place): area
+        for place, area in enumerate(layout.regions.values())
+        if place in report.regions
+    }
 
 
 def _reports_if_repeated(db: Connection, frame_id: int) -> list[CropReport]:

@@ -15,6 +15,7 @@ from basestation.kinds.pictures.crop import schema
 from basestation.kinds.pictures.crop.shapes import Shape
 from basestation.store.frames import IN_CAPTURE_ORDER, horizon
 from basestation.support.picture_files import as_png, size_of
+from basestation.support.times import ALWAYS, Span
 
 MIGRATIONS = (
     """
@@ -56,6 +57,7 @@ MIGRATIONS = (
     """
     + changes.MIGRATION,
     schema.STALE_COLOUR,
+    schema.HISTORY,
 )
 
 COLUMNS = ("sequence", "timing", "bytes", "arrived", "error", "method", "model", "preview")
@@ -144,7 +146,7 @@ def made_by(db: Connection, node_id: int) -> tuple[str, str] | None:
     return (row["method"], row["model"]) if row else None
 
 
-def files(db: Connection, node_id: int) -> Iterator[tuple[str, bytes]]:
+def files(db: Connection, node_id: int, span: Span = ALWAYS) -> Iterator[tuple[str, bytes]]:
     """Each picture, and then their table. Names sort in capture order."""
     text = io.StringIO()
     table = csv.writer(text)
@@ -155,6 +157,8 @@ def files(db: Connection, node_id: int) -> Iterator[tuple[str, bytes]]:
         if row["number"] != last[0] or row["sequence"] < last[1]:
             part = max(part + 1, row["number"])
         last = row["number"], row["sequence"]
+        if not span.since <= row["captured"] <= span.until:
+            continue
         when = datetime.datetime.fromtimestamp(row["captured"], datetime.UTC)
         name = f"{part:04d}-{row['sequence']:010d}-{when:%Y%m%dT%H%M%SZ}.png"
         captured = when.isoformat(timespec="milliseconds")
@@ -164,9 +168,9 @@ def files(db: Connection, node_id: int) -> Iterator[tuple[str, bytes]]:
     yield "pictures.csv", text.getvalue().encode()
 
 
-def dump(db: Connection, node_id: int, folder: Path) -> int:
+def dump(db: Connection, node_id: int, folder: Path, span: Span = ALWAYS) -> int:
     count = 0
-    for name, content in files(db, node_id):
+    for name, content in files(db, node_id, span):
         (folder / name).write_bytes(content)
         count += name.endswith(".png")
     return count

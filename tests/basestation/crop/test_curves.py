@@ -13,6 +13,7 @@ from basestation.kinds.pictures.crop.flags import flag_names, light_flags
 from basestation.kinds.pictures.crop.readings import CURVE
 from basestation.pictures import Decoder
 from basestation.support.sampling import evenly
+from basestation.support.sun import Location
 from node.crop import WHOLE, measure
 from node.encoder import Encoder
 from node.settings import Sensing
@@ -86,3 +87,29 @@ def test_the_expected_error_is_near_the_true_one(options):
         result = Decoder().decode(Encoder(Sensing(**options)).encode(picture))
         true = np.sqrt(np.mean((result.picture - picture.astype(float)) ** 2))
         assert 0.6 < result.error / true < 1.7
+
+
+@pytest.mark.parametrize(
+    ("latitude", "longitude", "time", "degrees"),
+    [
+        (52.8, -2.3, 1780290000, 8.013),
+        (42.54, -72.17, 1797858000, 6.008),
+        (0, 0, 1774000000, 54.81),
+        (69.6, 18.9, 1782000000, 4.166),
+    ],
+)
+def test_the_sun_stands_where_vegindex_has_it(latitude, longitude, time, degrees):
+    """The values are PyEphem's, which vegindex calls."""
+    found = Location(latitude, longitude).sun_elevation(np.array([time]))
+    assert found == pytest.approx([degrees], abs=0.02)
+
+
+def test_gcc_90_keeps_only_the_frames_that_phenocam_does():
+    curve = hourly((2026, 6, 1), 24)
+    curve["gcc"][[*range(7), *range(20, 24)]] = 0.6  # The sun is 10° up from 06:15 to 19:59.
+    curve["gcc"][10:14], curve["brightness"][10:14] = 0.7, np.array([99, 666, 99, 666]) / 3
+    curve["brightness"][14:16] = np.array([100.01, 664.99]) / 3
+    (day,) = summarise(curve, LONDON, location=Location(52.8, -2.3))
+    assert (day.gcc_90, day.frames_90, day.frames) == (0.4, 9, 24)
+    (day,) = summarise(curve, LONDON)
+    assert (day.gcc_90, day.frames_90) == (0.6, 20)

@@ -2,7 +2,7 @@ import pytest
 from PIL import Image
 
 from basestation.data_folder import open_store
-from basestation.kinds.pictures.crop import regions
+from basestation.kinds.pictures.crop import drawing, regions
 from basestation.kinds.pictures.crop.backlog import measure_backlog
 from basestation.kinds.pictures.recording import Decoded, record_picture
 from basestation.kinds.pictures.table import Picture
@@ -17,7 +17,7 @@ def test_regions_drawn_one_after_another_each_get_every_picture_in_one_pass(tmp_
     write_season(tmp_path / "data", 1, 7, tmp_path / "bed.png")
     with open_store(tmp_path / "data") as db:
         for name in "abc":
-            regions.draw_region(db, 1, name, (0, 0, 0.5, 1))
+            drawing.draw_regions(db, 1, {name: (0, 0, 0.5, 1)})
             assert measure_backlog(db)
         steps = len(list(iter(lambda: measure_backlog(db), False)))
         counts = db.execute("SELECT count(*) FROM readings GROUP BY region_id").fetchall()

@@ -7,6 +7,7 @@ import functools
 import hashlib
 import io
 import itertools
+import json
 import shutil
 import time
 
@@ -25,15 +26,18 @@ from basestation.ingest.inbox import Inbox
 from basestation.ingest.redating import keep_time
 from basestation.kinds import KINDS
 from basestation.kinds.node_summary import summarise_nodes
-from basestation.kinds.pictures.crop.tables import frames_csv
+from basestation.kinds.pictures.crop.tables import daily_csv, frames_csv
 from basestation.service.retention import apply_retention
 from basestation.store import judging, queue
 from basestation.store.database import store_path
 from basestation.support.vitals import Vitals
 from basestation.workers.worker import Outcome, attempt
 from node.cameras.originals import Keeper
+from node.crop import Layout, cropped
+from node.crop.layout import DatedLayout
 from node.encoder import Encoder
 from node.packets.trailer import CropReport
+from node.pictures import fit_picture
 from node.protocol.batch import Batch
 from node.protocol.card import Entry, Setup
 from node.protocol.envelope import CAPACITANCE, PICTURE, Envelope
@@ -43,6 +47,7 @@ from node.support import clock as node_clock
 from node.support.clock import Moment
 from node.transport.change_frames import ChangeFrames
 from node.transport.kept_picture import KeptPicture
+from node.transport.layouts import note_layout
 from tests.scenes import bed_picture
 
 HOUR, DAY = 3600, 86400
@@ -173,6 +178,12 @@ class Rig:
         table = csv.DictReader(io.StringIO("".join(frames_csv(self.db, self.config.site))))
         return [row for row in table if row["node"] == node and region in (None, row["region"])]
 
+    def days(self, node, region):
+        """Of crop-daily.csv."""
+        self.settle()
+        table = csv.DictReader(io.StringIO("".join(daily_csv(self.db, self.config.site))))
+        return [row for row in table if (row["node"], row["region"]) == (node, region)]
+
     def summary(self, node):
         self.settle()
         return summarise_nodes(self.db, self.config.site, node)[0]
@@ -226,19 +237,29 @@ class Camera(Sender):
     fingerprints: bool = False
     keeps_card: bool = False
     state: bytes = b""
+    layout: Layout | None = None
+    """In place of `regions`, for a node that says where they lie."""
+    tells_layouts: bool = True
+    notes: dict = dataclasses.field(default_factory=dict)
 
     @property
     def card(self):
         return self.rig.folder / f"card-{self.epoch}"
 
     def capture(self, picture, taken=None):
+        if self.layout and self.tells_layouts:
+            self._tell_layouts()
         taken, image = taken or self.rig.clock.now, Image.fromarray(picture)
-        report = CropReport.of(image, {name: BOXES[name] for name in self.regions}, SIZE)
+        layout, whole = self.layout or Layout(regions={n: BOXES[n] for n in self.regions}), image
+        if self.layout:
+            self.regions, image = tuple(layout.regions), cropped(image, layout.crop)
+        picture = picture if image.size == SIZE else fit_picture(image, SIZE)
+        report = CropReport.of(image, layout.regions, SIZE, layout.leaf)
         encoder = Encoder(WAYS[self.way], self.state)
         envelope = self.stamp(PICTURE, encoder.encode(picture, self.sequence, report), taken)
         self.state = encoder.state()
         if self.keeps_card:
-            self._keep(envelope, image)
+            self._keep(envelope, whole)
         mark = hashlib.sha256(picture).digest()[:8] if self.fingerprints else None
         envelope = dataclasses.replace(envelope, fingerprint=mark)
         if self.way == "changes":
@@ -262,6 +283,12 @@ class Camera(Sender):
             self.send(picture)
             self.rig.settle()
 
+    def _tell_layouts(self):
+        before, dated = dict(self.notes), DatedLayout(self.epoch, self.sequence, self.layout)
+        note_layout(self.notes.get, self.notes.__setitem__, dated)
+        if self.notes != before:
+            self.rig.receive(self.name, Heartbeat(layouts=json.loads(self.notes["layouts"])))
+
     def _deliver_as_changes(self, envelope):
         """As it went before, if the station can take that; else measured now, or afresh."""
         if (sent := self.rig.measured.get(id(envelope))) and self.offer(sent):
@@ -279,7 +306,7 @@ class Camera(Sender):
         image.save(file := io.BytesIO(), "PNG")
         moment = Moment(envelope.clock, envelope.synced, "", 0.0)
         entry = Entry(self.epoch, envelope.sequence, moment, envelope.packets)
-        setup = Setup(self.name, (0, 0, 1, 1), self.regions)
+        setup = Setup(self.name, (self.layout or Layout()).crop, self.regions, self.layout)
         with contextlib.closing(Keeper(self.card, setup, 1e8, 0)) as keeper:
             keeper.keep(entry, file.getvalue(), dark=False)
 

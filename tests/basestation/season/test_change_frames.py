@@ -15,7 +15,7 @@ from basestation.admin.rebuild import requeue_nodes
 from basestation.kinds.pictures import table
 from basestation.kinds.pictures.changes import chain
 from basestation.kinds.pictures.changes import table as references
-from basestation.kinds.pictures.crop import regions
+from basestation.kinds.pictures.crop import drawing
 from basestation.kinds.pictures.crop.backlog import measure_backlog
 from basestation.pictures.quality import psnr
 from basestation.store import queue
@@ -354,9 +354,9 @@ def test_a_drawn_region_stays_on_its_ground_when_the_picture_gains_its_edges(rig
         rig.solve()
 
     send((32, 32))
-    regions.draw_region(rig.db, 1, "plant", (0, 0, 0.5, 1))
+    drawing.draw_regions(rig.db, 1, {"plant": (0, 0, 0.5, 1)})
     send((64, 32))
-    regions.draw_region(rig.db, 1, "edge", (0, 0, 0.2, 1))
+    drawing.draw_regions(rig.db, 1, {"edge": (0, 0, 0.2, 1)})
     while measure_backlog(rig.db):
         pass
     assert [float(row["cover_percent"]) > 90 for row in rig.rows("cam", "plant")] == [True, True]

@@ -6,6 +6,7 @@ from sqlite3 import Connection, Row
 from basestation.kinds.pictures.crop import readings, regions
 from basestation.kinds.pictures.crop.estimate import estimate_regions
 from basestation.store.database import transaction
+from basestation.store.layouts import leaf_of
 from basestation.support.picture_files import pixels_of
 from node.crop import Reading
 
@@ -19,17 +20,22 @@ def measure_backlog(db: Connection) -> bool:
     pictures = _next_pictures(db, backlog)
     reached = (pictures[-1]["captured"], pictures[-1]["id"]) if pictures else None
     # Once it has caught up with the camera's other new regions, they share each picture.
-    boxes = regions.boxes_in_backlog(db, backlog, reached)
-    measured = []
+    places, measured = regions.places_in_backlog(db, backlog, reached), []
     for row in pictures:
         whole = Reading(row["cover"], row["gcc"], row["brightness"], burnt=False)
         known = whole if row["all_shown"] else None
-        measured.append(estimate_regions(pixels_of(row["file"]), known, boxes))
+        leaf = leaf_of(db, row["sending"] or row["id"])
+        then = {id_: regions.place_at(each, row["captured"]) for id_, each in places.items()}
+        measured.append(estimate_regions(pixels_of(row["file"]), known, then, leaf))
     with transaction(db):
+        present = regions.drawn_places(db, backlog.node_id)
+        if any(present.get(id_) != each for id_, each in places.items()):
+            return True  # One has been moved or erased meanwhile.
         # A reading that is there already is of a newer picture than the one read here.
-        for row, by_region in zip(pictures, measured, strict=True):
+        for row, (by_region, hues) in zip(pictures, measured, strict=True):
             readings.add_readings(db, row["id"], by_region, row["flags"])
-        regions.set_backlog(db, boxes, reached)
+            readings.set_hues(db, row["id"], hues)
+        regions.set_backlog(db, places, reached)
     return True
 
 

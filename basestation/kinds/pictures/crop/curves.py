@@ -2,8 +2,8 @@
 
 import dataclasses
 import datetime
+import itertools
 from collections.abc import Mapping, Sequence
-from sqlite3 import Connection
 from typing import Any
 
 import numpy as np
@@ -11,36 +11,48 @@ import numpy as np
 from basestation.kinds.pictures.crop.measurements import (
     DAILY_FIGURES,
     MEASUREMENTS,
-    Daily,
     with_fields,
 )
-from basestation.kinds.pictures.crop.readings import read_curve
-from node.support.clock import DAY
+from basestation.store.events import Event
+from basestation.support.sun import Location
 
-_GROWTH_DAYS = 2  # on either side of the day
+GROWTH_DAYS = 2  # on either side of the day
 
+# PhenoCam's, from vegindex's config.py.
+_LEAST_SUN_DEGREES, _LEAST_SUM, _MOST_SUM = 10, 100, 665
 
 _Figures: Any = with_fields(DAILY_FIGURES, float | None)
 
 
 @dataclasses.dataclass(frozen=True)
 class Day(_Figures):
-    """A local day. The figures are of its usable frames, and None if it has none."""
+    """A local day. The figures are of its usable frames, and None if it has none.
+
+    If a break falls within it, only the frames on the side that has more of them count.
+    """
 
     date: datetime.date
     frames: int
     left_out: int
+    time: float
+    """Of the middle one of its frames."""
+    frames_90: int
+    """How many of them PhenoCam would keep."""
+    curve_part: int
+    """It goes up at each break."""
+    break_cause: str
+    """On the first day after a break."""
+    day_notes: str
+    canopy_cm2: float | None = None
 
 
-def read_span(
-    db: Connection, region_ids: Sequence[int], zone: datetime.tzinfo, since: float, until: float
-) -> tuple[list[Day], np.ndarray]:
-    """The days and readings between two times. The days are the same as in any longer span."""
-    margin = (_GROWTH_DAYS + 2) * DAY
-    curve = read_curve(db, region_ids, since - margin, until + margin)
-    within = curve[(curve["captured"] >= since) & (curve["captured"] <= until)]
-    dates = split_days(within, zone)
-    return [day for day in summarise(curve, zone) if day.date in dates], within
+def breaks_in(events: Sequence[Event]) -> list[float]:
+    return [event.time for event in events if event.kind == "break"]
+
+
+def parts_of(curve: np.ndarray, events: Sequence[Event]) -> np.ndarray:
+    """For each reading: one more than the number of breaks up to it."""
+    return 1 + np.searchsorted(breaks_in(events), curve["captured"], "right")
 
 
 def split_days(curve: np.ndarray, zone: datetime.tzinfo) -> dict[datetime.date, np.ndarray]:
@@ -54,32 +66,84 @@ def split_days(curve: np.ndarray, zone: datetime.tzinfo) -> dict[datetime.date, 
     return days
 
 
-def summarise(curve: np.ndarray, zone: datetime.tzinfo) -> list[Day]:
-    days = split_days(curve, zone)
-    usable = {date: readings[readings["flags"] == 0] for date, readings in days.items()}
-    figures: dict[str, Mapping[int, float | None]] = {}
+def summarise(
+    curve: np.ndarray,
+    zone: datetime.tzinfo,
+    events: Sequence[Event] = (),
+    location: Location | None = None,
+) -> list[Day]:
+    """`events` are in order of time."""
+    parts, screened = parts_of(curve, events), _passes_screen(curve, location)
+    values = {each.key: each.of(curve) for each in MEASUREMENTS}
+    causes = [event.text for event in events if event.kind == "break"]
+    notes: dict[datetime.date, list[str]] = {}
+    for event in events:
+        if event.kind != "break":
+            date = datetime.datetime.fromtimestamp(event.time, zone).date()
+            notes.setdefault(date, []).append(event.text)
+    days, first, last_part = [], 0, int(parts[0]) if len(parts) else 1
+    for date, readings in split_days(curve, zone).items():
+        every = np.arange(first, first := first + len(readings))
+        counted = every[readings["flags"] == 0]
+        sides = np.bincount(parts[counted if len(counted) else every])
+        part = len(sides) - 1 - int(sides[::-1].argmax())
+        counted = counted[parts[counted] == part]
+        kept, middle = counted[screened[counted]], counted if len(counted) else every
+        days.append(
+            {
+                "date": date,
+                "frames": len(counted),
+                "left_out": len(every) - len(counted),
+                "time": float(curve["captured"][middle[len(middle) // 2]]),
+                "frames_90": len(kept),
+                "curve_part": part,
+                "break_cause": "; ".join(dict.fromkeys(causes[last_part - 1 : part - 1])),
+                "day_notes": "; ".join(notes.get(date, ())),
+                **_figures(values, counted, kept),
+            }
+        )
+        last_part = part
+    for _, of_part in itertools.groupby(days, lambda day: day["curve_part"]):
+        _take_slopes(list(of_part))
+    return [Day(**day) for day in days]
+
+
+def _passes_screen(curve: np.ndarray, location: Location | None) -> np.ndarray:
+    """Where the sun stood is only known with a location."""
+    total = 3 * curve["brightness"]
+    passes = (total >= _LEAST_SUM) & (total <= _MOST_SUM)
+    if location:
+        passes &= location.sun_elevation(curve["captured"]) >= _LEAST_SUN_DEGREES
+    return passes
+
+
+def _figures(
+    values: Mapping[str, np.ndarray], counted: np.ndarray, screened: np.ndarray
+) -> dict[str, Any]:
+    """A rate has its level for now."""
+    figures = {}
     for measurement in MEASUREMENTS:
-        values = {d.toordinal(): measurement.of(some) for d, some in usable.items() if len(some)}
-        figures |= {daily.key: _by_day(daily, values) for daily in measurement.daily}
-    summaries = []
-    for date, readings in days.items():
-        own: dict[str, Any] = {key: each.get(date.toordinal()) for key, each in figures.items()}
-        summaries.append(Day(date, len(usable[date]), len(readings) - len(usable[date]), **own))
-    return summaries
+        for daily in measurement.daily:
+            some = values[measurement.key][screened if daily.screened else counted]
+            some = some[some == some]
+            figures[daily.key] = float(daily.summary(some)) if len(some) else None
+    return figures
 
 
-def _by_day(daily: Daily, values: dict[int, np.ndarray]) -> Mapping[int, float | None]:
-    summaries = {day: float(daily.summary(some)) for day, some in values.items()}
-    if daily.slope_of is None:
-        return summaries
-    levels = {day: daily.slope_of(summary) for day, summary in summaries.items()}
-    known = {day: level for day, level in levels.items() if level is not None}
-    return {day: _slope(known, day) for day in known}
+def _take_slopes(days: list[dict[str, Any]]) -> None:
+    """Of days that no break divides."""
+    for daily in DAILY_FIGURES:
+        if slope_of := daily.slope_of:
+            known = [day for day in days if day[daily.key] is not None]
+            every = {day["date"].toordinal(): slope_of(day[daily.key]) for day in known}
+            levels = {number: level for number, level in every.items() if level is not None}
+            for day, number in zip(known, every, strict=True):
+                day[daily.key] = _slope(levels, number) if number in levels else None
 
 
 def _slope(values: dict[int, float], day: int) -> float | None:
     """By least squares over the days around `day`."""
-    steps = [step for step in range(-_GROWTH_DAYS, _GROWTH_DAYS + 1) if day + step in values]
+    steps = [step for step in range(-GROWTH_DAYS, GROWTH_DAYS + 1) if day + step in values]
     if len(steps) < 2:
         return None
     middle = sum(steps) / len(steps)

@@ -27,6 +27,8 @@ class Flag(enum.IntFlag):
     BURNT = 2
     COLOURLESS = 4
     BLOCKED = 8
+    LEFT_OUT = 16
+    """By the user. It is never stored."""
 
 
 def flag_names(flags: int) -> list[str]:

@@ -20,27 +20,37 @@ class Daily:
     """A figure for each local day, from its usable frames."""
 
     key: str
+    axis: str
+    """Its title in a figure."""
     decimals: int
     summary: Callable[[np.ndarray], float]
     slope_of: Callable[[float], float | None] | None = None
     """With this the figure is a rate: the slope of this function of the days' summaries."""
     chart: tuple[str, str, int] | None = None
     """Its chart's title, note and decimals."""
+    screened: bool = False
+    """Whether it is of only those frames that PhenoCam would keep."""
 
 
 @dataclasses.dataclass(frozen=True)
 class Measurement:
     key: str
     """Its column in the tables, and its field in the API."""
+    title: str
     decimals: int
     of: Callable[[np.ndarray], np.ndarray]
-    """Its values, from a `CURVE`."""
+    """Its values, from a `CURVE`. NaN where a frame lacks one."""
     daily: tuple[Daily, ...] = ()
     unit: str = ""
     card: tuple[str, int] | None = None
     """Its label and decimals on a node's card."""
     entity: tuple[str, str, int] | None = None
     """Its key, name and decimals in Home Assistant."""
+
+    def listed(self, curve: np.ndarray, rounded: bool = True) -> list[float | None]:
+        """For JSON, which has no NaN."""
+        values = self.of(curve).round(self.decimals) if rounded else self.of(curve)
+        return [None if math.isnan(value) else value for value in values.tolist()]
 
 
 def _quantile(share: float) -> Callable[[np.ndarray], float]:
@@ -55,13 +65,28 @@ _median = _quantile(0.5)
 MEASUREMENTS = (
     Measurement(
         "cover_percent",
+        "canopy cover",
         decimals=2,
         of=operator.itemgetter("cover"),
         daily=(
-            Daily("cover_percent", 2, _median, chart=("Canopy cover", "%, daily median", 1)),
-            Daily("growth_points_a_day", 3, _median, float, ("Growth", "points of cover a day", 2)),
+            Daily(
+                "cover_percent",
+                "Canopy cover (%)",
+                2,
+                _median,
+                chart=("Canopy cover", "%, daily median", 1),
+            ),
+            Daily(
+                "growth_points_a_day",
+                "Growth (points of cover a day)",
+                3,
+                _median,
+                float,
+                ("Growth", "points of cover a day", 2),
+            ),
             Daily(
                 "relative_growth_a_day",
+                "Relative growth (a day)",
                 4,
                 _median,
                 lambda cover: math.log(cover) if cover >= _LEAST_COVER else None,
@@ -73,12 +98,18 @@ MEASUREMENTS = (
     ),
     Measurement(
         "gcc",
+        "greenness (GCC)",
         decimals=5,
         of=operator.itemgetter("gcc"),
         daily=(
-            Daily("gcc_mean", 5, np.mean),
+            Daily("gcc_mean", "GCC, daily mean", 5, np.mean),
             Daily(
-                "gcc_90", 5, _quantile(0.9), chart=("Greenness", "GCC, daily 90th percentile", 4)
+                "gcc_90",
+                "GCC, daily 90th percentile",
+                5,
+                _quantile(0.9),
+                chart=("Greenness", "GCC, daily 90th percentile", 4),
+                screened=True,
             ),
         ),
         card=("GCC", 3),
@@ -86,12 +117,53 @@ MEASUREMENTS = (
     ),
     Measurement(
         "exg",
+        "excess green",
         decimals=2,
         of=lambda curve: excess_green(curve["gcc"], curve["brightness"]),
-        daily=(Daily("exg", 2, np.mean, chart=("Excess green", "daily mean", 1)),),
+        daily=(
+            Daily(
+                "exg",
+                "Excess green (grey levels)",
+                2,
+                np.mean,
+                chart=("Excess green", "daily mean", 1),
+            ),
+        ),
         entity=("exg", "Excess green", 1),
     ),
-    Measurement("brightness", decimals=1, of=operator.itemgetter("brightness")),
+    Measurement("brightness", "brightness", decimals=1, of=operator.itemgetter("brightness")),
+    Measurement(
+        "canopy_gcc",
+        "leaf greenness",
+        decimals=4,
+        of=operator.itemgetter("canopy_gcc"),
+        daily=(
+            Daily(
+                "canopy_gcc",
+                "GCC of the canopy alone",
+                4,
+                _median,
+                chart=("Leaf greenness", "GCC of canopy alone", 3),
+            ),
+        ),
+    ),
+    Measurement(
+        "rcc",
+        "redness (RCC)",
+        decimals=5,
+        of=operator.itemgetter("rcc"),
+        daily=(
+            Daily("rcc_mean", "RCC, daily mean", 5, np.mean),
+            Daily(
+                "rcc_90",
+                "RCC, daily 90th percentile",
+                5,
+                _quantile(0.9),
+                chart=("Redness", "RCC, daily 90th percentile", 4),
+                screened=True,
+            ),
+        ),
+    ),
 )
 DAILY_FIGURES = tuple(daily for each in MEASUREMENTS for daily in each.daily)
 

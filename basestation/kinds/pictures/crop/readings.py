@@ -9,16 +9,18 @@ from sqlite3 import Connection, Row
 import numpy as np
 
 from basestation.kinds.pictures.crop.flags import region_flags
+from basestation.kinds.pictures.crop.hues import Hues
 from node.crop import Reading
 
 CURVE = np.dtype(
     [("captured", "f8"), ("frame_id", "i8")]
     + [(name, "f8") for name in ("cover", "gcc", "brightness")]
-    + [("flags", "u1")]
+    + [("flags", "u1"), ("rcc", "f8"), ("canopy_gcc", "f8")]
 )
 
 _SAVE = (
-    "{} INTO readings SELECT regions.id, captured, frames.id, ?3, ?4, ?5, ?6"
+    "{} INTO readings (region_id, captured, frame_id, cover, gcc, brightness, flags)"
+    " SELECT regions.id, captured, frames.id, ?3, ?4, ?5, ?6"
     " FROM regions, frames WHERE regions.id = ?1 AND frames.id = ?2"
 )
 _AMONG = "IN (SELECT value FROM json_each(?))"
@@ -56,15 +58,20 @@ def latest_usable(
     return np.array(sorted(rows)[-1:], CURVE)
 
 
-def with_pictures(db: Connection, region_ids: Sequence[int]) -> tuple[np.ndarray, list[tuple]]:
-    """A `CURVE`, and for each reading its frame's sequence and timing, its error and its model."""
+def with_pictures(
+    db: Connection, region_ids: Sequence[int], since: float, until: float
+) -> tuple[np.ndarray, list[tuple]]:
+    """A `CURVE`, and for each reading its frame's sequence and timing, its error, its model
+    and whether its hues are of the original.
+    """
     cursor, names = db.cursor(), CURVE.names or ()
     cursor.row_factory = None
     rows = cursor.execute(
-        f"""SELECT r.{", r.".join(names)}, sequence, timing, error, model
+        f"""SELECT r.{", r.".join(names)}, sequence, timing, error, model, hues_of_original
         FROM readings r JOIN frames f ON f.id = r.frame_id JOIN pictures p ON p.frame_id = f.id
-        WHERE region_id {_AMONG} ORDER BY r.captured, r.frame_id, region_id""",
-        (json.dumps(region_ids),),
+        WHERE region_id {_AMONG} AND r.captured BETWEEN ? AND ?
+        ORDER BY r.captured, r.frame_id, region_id""",
+        (json.dumps(region_ids), since, until),
     ).fetchall()  # at once, as an open cursor would hold up the journal for a slow download
     curve = np.array([row[: len(names)] for row in rows], CURVE)
     kept = _is_last_of_its_picture(curve)
@@ -72,13 +79,14 @@ def with_pictures(db: Connection, region_ids: Sequence[int]) -> tuple[np.ndarray
 
 
 def details_before(
-    db: Connection, region_id: int, before: float, allowed: int, count: int
+    db: Connection, region_id: int, since: float, before: float, allowed: int, count: int
 ) -> dict[int, float]:
-    """With its first two arguments given, a `DetailsBefore`."""
+    """With its first three arguments given, a `DetailsBefore`."""
     rows = db.execute(
         "SELECT frame_id, detail FROM readings CROSS JOIN pictures USING (frame_id)"
-        " WHERE region_id = ? AND captured < ? AND NOT flags & ~? ORDER BY captured DESC LIMIT ?",
-        (region_id, before, allowed, count),
+        " WHERE region_id = ? AND captured >= ? AND captured < ? AND NOT flags & ~?"
+        " ORDER BY captured DESC LIMIT ?",
+        (region_id, since, before, allowed, count),
     )
     return dict(rows)
 
@@ -88,7 +96,8 @@ def pictures_before(
 ) -> Generator[Row]:
     """Newest first, each with the reading of its whole."""
     yield from db.execute(
-        f"""SELECT f.id, f.captured, all_shown, file, cover, gcc, brightness, flags FROM frames f
+        f"""SELECT f.id, f.captured, sending, all_shown, file, cover, gcc, brightness, flags
+        FROM frames f
         CROSS JOIN pictures p ON p.frame_id = f.id CROSS JOIN readings r ON r.frame_id = f.id
         WHERE node_id = ? AND (f.captured, f.id) < (?, ?) AND +region_id {_AMONG}
         ORDER BY f.captured DESC, f.id DESC""",
@@ -109,6 +118,20 @@ def add_readings(
 ) -> None:
     """Those that the frame has already are kept."""
     db.executemany(_SAVE.format("INSERT OR IGNORE"), _rows(frame_id, readings, flags))
+
+
+def set_hues(
+    db: Connection, frame_id: int, by_region: Mapping[int, Hues], of_original: bool = False
+) -> None:
+    db.executemany(
+        "UPDATE readings SET rcc = ?, canopy_gcc = ?, hues_of_original = ?"
+        " WHERE frame_id = ? AND +region_id = ?",
+        [(*hues, of_original, frame_id, id_) for id_, hues in by_region.items()],
+    )
+
+
+def flags_by_region(db: Connection, frame_id: int) -> dict[int, int]:
+    return dict(db.execute("SELECT region_id, flags FROM readings WHERE frame_id = ?", (frame_id,)))
 
 
 def date_readings(db: Connection, frame_id: int, captured: float) -> None:

@@ -4,29 +4,37 @@ import dataclasses
 import json
 import math
 from collections.abc import Iterable
-from sqlite3 import Connection, Row
+from sqlite3 import Connection
 from typing import NamedTuple
 
-from basestation.kinds.pictures.crop.schema import RECONSTRUCTION
-from basestation.kinds.pictures.crop.shapes import DrawnBox, Shape
-from basestation.kinds.pictures.table import latest_shape
-from basestation.store.database import transaction
+from basestation.kinds.pictures.crop.shapes import Place, Shape
 from node import crop
-from node.crop import Box
-from node.errors import SparsefieldError
+from node.crop.areas import read_area
+
+IMPORTED = 1 << 16
+"""The roster of the regions that `import` has measured. No node's is so high."""
+
+Places = list[tuple[float, Place]]
+"""A drawn region's places in order, each with the time that it ends."""
 
 
 @dataclasses.dataclass(frozen=True)
 class Region:
     name: str
+    key: str
+    """The name that it was made with. Regions with one key are one piece of ground."""
     measured_on: str
     """`original` or `reconstruction`."""
     ids: tuple[int, ...]
     """More than one if the node's list of regions has changed."""
-    box: Box | None
-    """Only a drawn region has one."""
+    is_drawn: bool
     pending: bool
     """Whether earlier pictures are still being measured."""
+
+    @property
+    def in_words(self) -> str:
+        """To follow the name of a reading."""
+        return "" if self.key == crop.FRAME else f" in {self.name}"
 
 
 class Backlog(NamedTuple):
@@ -45,19 +53,39 @@ def list_regions(db: Connection, node_id: int) -> list[Region]:
             measured_on, json_group_array(id), box, backlog_before IS NOT NULL
         FROM regions r LEFT JOIN rosters USING (node_id, roster, place)
         WHERE node_id = ? GROUP BY 1, 2
-        ORDER BY r.roster IS NOT NULL OR box IS NOT NULL, measured_on, min(r.place), min(id)""",
-        (crop.FRAME, node_id),
+        ORDER BY r.roster IS NOT NULL OR box IS NOT NULL, measured_on, min(r.roster) = ?,
+            min(r.place), min(id)""",
+        (crop.FRAME, node_id, IMPORTED),
     )
+    names = dict(db.execute("SELECT key, name FROM region_names WHERE node_id = ?", (node_id,)))
     return [
-        Region(name, on, tuple(json.loads(ids)), box and tuple(json.loads(box)), bool(pending))
-        for name, on, ids, box, pending in rows
+        Region(names.get(key, key), key, on, tuple(json.loads(ids)), bool(box), bool(pending))
+        for key, on, ids, box, pending in rows
     ]
 
 
-def drawn_boxes(db: Connection, node_id: int) -> dict[int, DrawnBox]:
-    return _boxes(
-        db.execute("SELECT * FROM regions WHERE node_id = ? AND box NOT NULL", (node_id,))
+def drawn_places(db: Connection, node_id: int) -> dict[int, Places]:
+    rows = db.execute(
+        """SELECT id, until, e.box, e.aspect, e.all_shown FROM regions
+        JOIN earlier_places e ON region_id = id WHERE node_id = ?1
+        UNION ALL SELECT id, 9e999, box, aspect, all_shown FROM regions
+        WHERE node_id = ?1 AND box NOT NULL ORDER BY 1, 2""",
+        (node_id,),
     )
+    places: dict[int, Places] = {}
+    for id_, until, area, aspect, all_shown in rows:
+        place = Place(read_area(json.loads(area)), aspect and Shape(aspect, all_shown))
+        places.setdefault(id_, []).append((until, place))
+    return places
+
+
+def place_at(places: Places, time: float) -> Place:
+    return next((place for until, place in places if time < until), places[-1][1])
+
+
+def drawn_boxes(db: Connection, node_id: int, time: float = math.inf) -> dict[int, Place]:
+    """Where each drawn region lay at that time."""
+    return {id_: place_at(places, time) for id_, places in drawn_places(db, node_id).items()}
 
 
 def whole_ids(db: Connection, node_id: int) -> list[int]:
@@ -83,30 +111,6 @@ def region_id(
     return found[0][0] if found else int(db.execute(new, key).lastrowid or 0)
 
 
-def draw_region(db: Connection, node_id: int, name: str, box: Box) -> None:
-    crop.check_region_name(name)
-    crop.check_box("box", box)
-    with transaction(db):
-        known, shape = list_regions(db, node_id), latest_shape(db, node_id)
-        if not (known and shape):
-            raise SparsefieldError("regions are drawn on a camera, and this node has no picture")
-        if any(region.name == name for region in known):
-            raise SparsefieldError(f"this camera already has a region named {name!r}")
-        if len(drawn_boxes(db, node_id)) >= crop.MAX_REGIONS:
-            raise SparsefieldError(f"a camera has at most {crop.MAX_REGIONS} drawn regions")
-        db.execute(
-            "INSERT INTO regions (node_id, measured_on, name, box, backlog_before, backlog_frame,"
-            " aspect, all_shown) VALUES (?, ?, ?, ?, ?, 0, ?, ?)",
-            (node_id, RECONSTRUCTION, name, json.dumps(box), math.inf, *shape),
-        )
-
-
-def erase_region(db: Connection, node_id: int, name: str) -> bool:
-    """Only a drawn one, whose readings can be made again."""
-    query = "DELETE FROM regions WHERE node_id = ? AND name = ?"
-    return db.execute(query, (node_id, name)).rowcount > 0
-
-
 def newest_backlog(db: Connection) -> Backlog | None:
     row = db.execute(
         "SELECT node_id, backlog_before, backlog_frame FROM regions"
@@ -115,27 +119,19 @@ def newest_backlog(db: Connection) -> Backlog | None:
     return row and Backlog(row["node_id"], (row["backlog_before"], row["backlog_frame"]))
 
 
-def boxes_in_backlog(
+def places_in_backlog(
     db: Connection, backlog: Backlog, back_to: tuple[float, int] | None
-) -> dict[int, DrawnBox]:
+) -> dict[int, Places]:
     """Of the camera's regions whose own backlog starts in that stretch."""
     rows = db.execute(
-        "SELECT * FROM regions"
+        "SELECT id FROM regions"
         " WHERE node_id = ? AND (backlog_before, backlog_frame) BETWEEN (?, ?) AND (?, ?)",
         (backlog.node_id, *(back_to or (0, 0)), *backlog.before),
     )
-    return _boxes(rows)
+    ids = {id_ for (id_,) in rows}
+    return {id_: each for id_, each in drawn_places(db, backlog.node_id).items() if id_ in ids}
 
 
 def set_backlog(db: Connection, ids: Iterable[int], before: tuple[float, int] | None) -> None:
     query = "UPDATE regions SET backlog_before = ?, backlog_frame = ? WHERE id = ?"
     db.executemany(query, [(*(before or (None, None)), id_) for id_ in ids])
-
-
-def _boxes(rows: Iterable[Row]) -> dict[int, DrawnBox]:
-    return {
-        row["id"]: DrawnBox(
-            tuple(json.loads(row["box"])), row["aspect"] and Shape(row["aspect"], row["all_shown"])
-        )
-        for row in rows
-    }

@@ -38,3 +38,37 @@ STALE_COLOUR = """
         WHERE roster IS NULL AND box IS NULL AND NOT flags & 3
             AND (cover < 0.5 OR (measured_on = 'reconstruction' AND gcc < 0.36));
 """
+
+HISTORY = """
+    -- As `hues.Hues`. They are of the reconstruction until `import` has measured the original.
+    ALTER TABLE readings ADD rcc REAL;
+    ALTER TABLE readings ADD canopy_gcc REAL;
+    ALTER TABLE readings ADD hues_of_original INTEGER NOT NULL DEFAULT 0;
+
+    -- Where a drawn region lay before it was moved. Here and in `regions`, a box may be a polygon.
+    CREATE TABLE earlier_places (
+        region_id INTEGER NOT NULL REFERENCES regions ON DELETE CASCADE,
+        until REAL NOT NULL,
+        box TEXT NOT NULL,
+        aspect REAL,
+        all_shown INTEGER,
+        PRIMARY KEY (region_id, until)) WITHOUT ROWID;
+
+    -- A region's key is the name that it was made with, and that its node knows.
+    CREATE TABLE region_names (
+        node_id INTEGER NOT NULL REFERENCES nodes,
+        key TEXT NOT NULL,
+        name TEXT NOT NULL,
+        PRIMARY KEY (node_id, key)) WITHOUT ROWID;
+
+    CREATE TABLE remeasured (
+        frame_id INTEGER NOT NULL REFERENCES frames ON DELETE CASCADE,
+        key TEXT NOT NULL,
+        cover REAL NOT NULL,
+        gcc REAL NOT NULL,
+        brightness REAL NOT NULL,
+        burnt INTEGER NOT NULL,
+        rcc REAL,
+        canopy_gcc REAL,
+        PRIMARY KEY (frame_id, key)) WITHOUT ROWID;
+"""

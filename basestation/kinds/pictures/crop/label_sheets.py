@@ -1,0 +1,104 @@
+"""Labels as a table that a spreadsheet can edit: a row for each node and region."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping
+from sqlite3 import Connection
+
+from basestation.kinds.pictures.crop.columns import TAKEN
+from basestation.kinds.pictures.crop.regions import list_regions
+from basestation.store.label_history import Changes, label_histories, label_names
+from basestation.store.labels import WHOLE_NODE, check_label
+from basestation.store.nodes import nodes_and_kinds
+from basestation.support.spreadsheets import END, as_typed, text_cells
+from node.crop import FRAME
+from node.errors import SparsefieldError
+
+MAX_SHEET_BYTES, MAX_LABELS, MAX_LETTERS = 4_000_000, 100, 200
+
+
+def label_keys(db: Connection) -> dict[str, dict[str, str]]:
+    """For each node: the key of each region by its name, after those of the node itself."""
+    return {
+        node: {WHOLE_NODE: WHOLE_NODE}
+        | {region.name: region.key for region in list_regions(db, node_id) if region.key != FRAME}
+        for node_id, node, _ in nodes_and_kinds(db)
+    }
+
+
+def write_sheet(db: Connection) -> Iterator[str]:
+    """The latest labels. A region's row has only those of its own."""
+    histories = label_histories(db)
+    names = label_names(histories.values()) or ["treatment"]
+    yield text_cells("node", "region", *names) + END
+    for node, keys in label_keys(db).items():
+        for region, key in keys.items():
+            own = histories[node].periods[-1].get(key, {})
+            yield text_cells(node, region, *(own.get(name, "") for name in names)) + END
+
+
+def read_sheet(db: Connection, data: bytes) -> dict[str, Changes]:
+    """An empty cell removes that label. A row with no region is of the whole node."""
+    if len(data) > MAX_SHEET_BYTES:
+        raise SparsefieldError(f"the file is larger than the limit of {MAX_SHEET_BYTES} bytes")
+    try:
+        text = data.decode("utf-8-sig").lstrip()
+        delimiter = max(",;\t", key=text.partition("\n")[0].count)
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
+        rows = [(reader.line_num, [as_typed(cell.strip()) for cell in row]) for row in reader]
+    except UnicodeDecodeError:
+        raise SparsefieldError('the file is not UTF-8 text: save it as "CSV UTF-8"') from None
+    except csv.Error as error:
+        raise SparsefieldError(f"line {reader.line_num} cannot be read as CSV: {error}") from None
+    header = (
+        [n.lower() if n.lower() in ("node", "region") else n for n in rows[0][1]] if rows else []
+    )
+    if "node" not in header:
+        raise SparsefieldError("the first row must name the columns: node, region and your labels")
+    if twice := [name for name in header if name and header.count(name) > 1]:
+        raise SparsefieldError(f"two columns are named {twice[0]!r}")
+    by_node: dict[str, dict[str, dict[str, str | None]]] = {}
+    for line, cells in rows[1:]:
+        if any(
+            cell
+            for cell, name in zip(cells, [*header, *[""] * len(cells)], strict=False)
+            if not name
+        ):
+            raise SparsefieldError(f"line {line} has a value in a column with no name")
+        if any(cells):
+            row: dict[str, str | None] = {name: None for name in header if name}
+            row |= {name: cell for name, cell in zip(header, cells, strict=False) if cell}
+            node, region = row.pop("node") or "", row.pop("region", None) or WHOLE_NODE
+            if by_node.setdefault(node, {}).setdefault(region, row) != row:
+                raise SparsefieldError(f"line {line} labels {node} {region} again, differently")
+    if not by_node:
+        raise SparsefieldError("the file has no rows under its first")
+    return checked_changes(db, by_node)
+
+
+def checked_changes(db: Connection, by_node: Mapping[str, Changes]) -> dict[str, Changes]:
+    """From changes by the regions' names, those by their keys."""
+    known, checked = label_keys(db), {}
+    names = set(label_names(label_histories(db).values()))
+    for node, changes in by_node.items():
+        if node not in known:
+            raise SparsefieldError(f"no node named {node!r} has sent anything to this station")
+        keys = {FRAME: FRAME} | {key: key for key in known[node].values()} | known[node]
+        if unknown := [region for region in changes if region not in keys]:
+            raise SparsefieldError(f"{node} has no region named {unknown[0]!r}")
+        for labels in changes.values():
+            names |= labels.keys()
+            for name, value in labels.items():
+                _check(name, value)
+        checked[node] = {keys[region]: labels for region, labels in changes.items()}
+    if len(names) > MAX_LABELS:
+        raise SparsefieldError(f"a station has at most {MAX_LABELS} labels")
+    return dict(checked)
+
+
+def _check(name: str, value: str | None) -> None:
+    if not name.strip() or max(len(name), len(value or "")) > MAX_LETTERS:
+        raise SparsefieldError(
+            f"a label has a name, and it and its value up to {MAX_LETTERS} letters"
+        )
+    check_label(name, value, f"the label {name}", TAKEN)
