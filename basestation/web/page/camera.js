@@ -1,62 +1,79 @@
-// A camera: time-lapse, regions, curves and downloads.
+// A camera: time-lapse, regions, curves, notes and downloads.
 
-import { address, ask, ofNode, whenChanged } from "./api.js";
+import { ask, ofNode, whenChanged } from "./api.js";
 import { chart } from "./chart.js";
 import { closeUpsPanel } from "./closeups.js";
 import { h, panel } from "./dom.js";
-import { measurements, noonOf } from "./format.js";
+import { downloadsPanel } from "./downloads.js";
+import { noonOf, station } from "./format.js";
+import { notesPanel } from "./notes.js";
 import { player } from "./player.js";
 import { regionsPanel } from "./regions.js";
 import { settingsPanel } from "./settings.js";
+import { teachingPanel } from "./teaching.js";
 
 export function cameraView(name, now) {
-  const timeLapse = player(name);
-  const regions = regionsPanel(name, timeLapse.stage, drawCurves);
-  const extras = [closeUpsPanel(name, timeLapse), settingsPanel(name)];
-  const charts = measurements.charts.map(({ title, note, decimals }) => chart(title, note, decimals, timeLapse.seek));
-  const link = (text, path, query) => h("a", { class: "button", href: address(path, query) }, text);
-  const video = link("Video", ofNode(name, "timelapse.mp4"));
-  let since = 0, asked = 0;
+  // What fails here is tried again, and reported, by the next refresh.
+  const soon = (action) => () => action().catch(() => { failures++; });
+  const timeLapse = player(name, soon(() => load()));
+  const regions = regionsPanel(name, timeLapse, soon(drawCurves)), notes = notesPanel(name, timeLapse, soon(() => load()));
+  const extras = [teachingPanel(name, timeLapse), closeUpsPanel(name, timeLapse), settingsPanel(name)], downloads = downloadsPanel();
+  const charts = station.charts.map(({ title, note, decimals }) => chart(title, note, decimals, timeLapse.seek));
+  let span = {}, asked = 0, drawn = 0, failures = 0;
 
   async function drawCurves() {
-    const mine = ++asked, chosen = regions.chosen();
-    const curves = await Promise.all(chosen.map((region) =>
-      ask(ofNode(name, "curve"), { region: region.name, measured_on: region.measured_on, since })));
-    if (mine !== asked) return;
-    measurements.charts.forEach(({ daily, each }, place) => charts[place].show(curves.map((curve, k) => ({
-      name: chosen[k].name,
-      colour: chosen[k].colour,
-      dashed: chosen[k].measured_on !== "original",
-      line: curve.days.map((day) => [noonOf(day.date), day[daily]]),
-      dots: each ? curve.time.map((time, index) => [time, curve[each][index]]) : [],
-    }))));
+    const mine = ++drawn, shown = span;
+    const chosen = regions.chosen().flatMap(({ series, colour }) => series.map((each) => ({ ...each, colour, isAlone: series.length === 1 })));
+    const curves = await Promise.all(chosen.map(({ name: region, measured_on }) => ask(ofNode(name, "curve"), { region, measured_on, ...shown })));
+    if (mine !== drawn) return;
+    const events = [...new Map(curves.flatMap((curve) => curve.events).map((event) => [JSON.stringify(event), event])).values()];
+    station.charts.forEach((figure, place) =>
+      charts[place].show(curves.map((curve, k) => seriesOf(chosen[k], curve, figure)), { events, span: shown }));
   }
 
-  async function load(start = since) {
-    since = start;
-    video.href = address(ofNode(name, "timelapse.mp4"), { since });
-    const [pictures] = await Promise.all([ask(ofNode(name, "pictures"), { since }), regions.load()]);
-    if (start === since) timeLapse.show(pictures);
-    await drawCurves();
+  async function load(next = span) {
+    const mine = ++asked;
+    span = next;
+    const [pictures] = await Promise.all([ask(ofNode(name, "pictures"), { ...span, dark: timeLapse.wantsDark() }), drawCurves()]);
+    if (mine !== asked) return;
+    timeLapse.show(pictures, span);
+    downloads.show([
+      ["Readings CSV", "crop.csv", { node: name, ...span }],
+      ["Daily CSV", "crop-daily.csv", { node: name, ...span }],
+      ["Pictures", ofNode(name, "pictures.zip"), span],
+      ...pictures.some(({ flags }) => !flags.includes("dark")) ? [["Video", ofNode(name, "timelapse.mp4"), span]] : [],
+    ]);
   }
 
   const loadIfChanged = whenChanged(load);
-  const downloads = h("div", { class: "row" },
-    link("Readings CSV", "crop.csv", { node: name }),
-    link("Daily CSV", "crop-daily.csv", { node: name }),
-    link("Pictures", ofNode(name, "pictures.zip")),
-    video);
-  const element = h("div", { class: "columns" },
-    h("div", { class: "stack" }, panel(null, timeLapse.element), extras[0].element, regions.element),
-    h("div", { class: "stack" },
-      h("div", { class: "charts" }, charts.map((each) => each.element)),
-      h("div", { class: "charts" }, now, panel("Download", downloads)), extras[1].element));
 
-  function refresh(node, start) {
-    since = start;
-    const state = [node.picture, node.frames, node.queued, node.heartbeat.regions, regions.state()];
-    return Promise.all([loadIfChanged(JSON.stringify(state)), ...extras.map((each) => each.refresh(node))]);
+  async function refresh(node, next) {
+    span = next;
+    await Promise.all([regions.load(), notes.load(), ...extras.map((each) => each.refresh(node))]);
+    await loadIfChanged(JSON.stringify([node.picture, node.frames, node.queued, span, regions.state(), notes.state(), failures]));
+    timeLapse.redraw();
   }
 
-  return { element, load, refresh, close: timeLapse.stop };
+  const element = h("div", { class: "columns" },
+    h("div", { class: "stack" }, panel(null, timeLapse.element), regions.element, extras.map((each) => each.element)),
+    h("div", { class: "stack" },
+      h("div", { class: "charts" }, charts.map((each) => each.element)),
+      !station.has_location && h("small", {}, "Give the station its latitude and longitude, and the 90th percentiles leave out a low sun, as PhenoCam's do."),
+      h("div", { class: "charts" }, notes.element, h("div", { class: "stack" }, downloads.element, now))));
+  return { element, load, refresh, regions: regions.all, close: timeLapse.stop };
+}
+
+function seriesOf({ name, colour, measured_on, isAlone }, curve, { daily, each }) {
+  const isEstimate = measured_on !== "original";
+  return {
+    name: isEstimate && !isAlone ? `${name}, estimated` : name,
+    colour,
+    dashed: isEstimate,
+    daily: true,
+    line: curve.days.map((day) => [noonOf(day.date), day[daily], {
+      afterBreak: Boolean(day.break_cause),
+      note: name === "frame" && day.left_out ? `${day.left_out} of ${day.frames + day.left_out} frames left out` : null,
+    }]),
+    dots: each ? curve.time.map((time, index) => [time, curve[each][index]]) : [],
+  };
 }

@@ -1,100 +1,106 @@
-// A chart over time. A series has a name, a colour, a `line` and `dots` of [time, value].
+// A chart over time. A series has a name, a colour, and a `line` and `dots` of [time, value].
+// The line of a `daily` one has a point at each noon, with {error, note, afterBreak} in third place.
 
-import { fill, h } from "./dom.js";
-import { when, zoneOffset } from "./format.js";
+import { fill, h, swatch } from "./dom.js";
+import { dateOf, noonOf, when } from "./format.js";
+import { scale, timeMarks, valueMarks } from "./scale.js";
 
-const HEIGHT = 200, LEFT = 44, RIGHT = 10, TOP = 8, BOTTOM = 22;
+const LEFT = 48, RIGHT = 10, TOP = 8, BOTTOM = 22;
 const DAY = 86400;
-const TIME_STEPS = [1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600, ...[0.5, 1, 2, 7, 14, 30, 61, 91, 183, 365].map((n) => n * DAY)];
+
+const known = (points) => points.filter(([, value]) => value != null);
 
 export function chart(title, note, decimals, onPick) {
-  const svg = h("svg", { role: "img", "aria-label": title }), readout = h("small");
-  const cursor = h("line", { class: "cursor", y1: TOP, y2: HEIGHT - BOTTOM });
-  let series = [], x;
+  const svg = h("svg", { role: "img", "aria-label": title }), readout = h("small", { class: "readout" });
+  const cursor = h("line", { class: "cursor", y1: TOP });
+  let series = [], events = [], span = {}, x, pointed = null;
 
   function draw() {
-    const width = svg.clientWidth;
-    const points = series.flatMap(({ line, dots }) => [...line, ...dots]).filter(([, value]) => value != null);
+    const width = svg.clientWidth, height = svg.clientHeight, foot = height - BOTTOM;
+    const points = known(series.flatMap(({ line, dots }) => [...line, ...dots]));
     x = null;
-    if (!points.length) return svg.replaceChildren(h("text", { x: LEFT, y: HEIGHT / 2 }, "Nothing to show yet"));
-    x = scale(points.map(([time]) => time), 0, 30, LEFT, width - RIGHT);
-    const y = scale(points.map(([, value]) => value), 0.06, 10 ** -decimals, HEIGHT - BOTTOM, TOP);
+    if (!points.length) {
+      svg.replaceChildren(h("text", { x: LEFT, y: height / 2 }, "Nothing to show in this span"));
+      return read();
+    }
+    const times = span.since && span.until ? [span.since, span.until] : points.map(([time]) => time);
+    x = scale(times, 0.01, 30, LEFT, width - RIGHT);
+    const y = scale(points.flatMap(([, value, { error } = {}]) => [value - (error ?? 0), value + (error ?? 0)]), 0.06, 10 ** -decimals, foot, TOP);
     const at = ([time, value]) => `${x.to(time).toFixed(1)} ${y.to(value).toFixed(1)}`;
-    const spots = (some) => some.filter(([, value]) => value != null).map((point) => `M${at(point)}h0`).join("");
+    const isShown = (time) => time >= x.low && time <= x.low + x.span;
+    const spots = (some) => known(some).filter(([time]) => isShown(time)).map((point) => `M${at(point)}h0`).join("");
+    const bars = (line) => line.filter(([, , { error } = {}]) => error)
+      .map(([time, value, { error }]) => `M${at([time, value - error])}L${at([time, value + error])}`).join("");
+    const stroke = (d, colour, thickness, more) => h("path", { d, style: { stroke: colour }, "stroke-width": thickness, ...more });
     svg.replaceChildren(
       ...valueMarks(y).flatMap(([value, text]) => [
         h("line", { class: "grid", x1: LEFT, x2: width - RIGHT, y1: y.to(value), y2: y.to(value) }),
         h("text", { x: LEFT - 6, y: y.to(value) + 4, "text-anchor": "end" }, text),
       ]),
-      ...timeMarks(x, width / 75).filter(([time]) => x.to(time) < width - 22).map(([time, text]) =>
-        h("text", { x: x.to(time), y: HEIGHT - 5, "text-anchor": "middle" }, text)),
+      ...timeMarks(x, width / 75, isByDay() ? DAY : 0).filter(([time]) => x.to(time) < width - 22).map(([time, text]) =>
+        h("text", { x: x.to(time), y: height - 5, "text-anchor": "middle" }, text)),
+      ...events.filter(({ time }) => isShown(time)).map(({ time, kind }) =>
+        h("line", { class: `event ${kind}`, x1: x.to(time), x2: x.to(time), y1: TOP, y2: kind === "break" ? foot : TOP + 10 })),
       ...series.flatMap(({ colour, line, dots, dashed }) => [
-        h("path", { d: spots(dots), stroke: colour, "stroke-width": 3.5, opacity: 0.3 }),
-        h("path", { d: line.length < 40 ? spots(line) : "", stroke: colour, "stroke-width": 5 }),
-        h("path", { class: "curve", d: joined(line, at), stroke: colour, "stroke-width": 2, "stroke-dasharray": dashed && "5 5" }),
+        stroke(spots(dots), colour, 3.5, { opacity: isByDay() ? 0.3 : 0.8 }),
+        stroke(bars(line), colour, 1.2),
+        stroke(line.length < 40 ? spots(line) : "", colour, 5),
+        stroke(joined(line, at), colour, 2, { class: "curve", "stroke-dasharray": dashed && "5 5" }),
       ]));
+    cursor.setAttribute("y2", foot);
+    read();
   }
 
-  const timeAt = (event) => x.from(event.clientX - svg.getBoundingClientRect().left);
+  // Over a day or two, single frames say more than the day's figure.
+  const isByDay = () => series.some(({ daily, dots }) => daily && (!dots.length || x.span > 2.1 * DAY));
 
-  svg.onpointermove = svg.onpointerdown = (event) => {
-    if (!x) return;
-    const time = timeAt(event), nearest = series.map(({ name, colour, line, dots }) => {
-      const known = (line.length > 2 || !dots.length ? line : dots).filter(([, value]) => value != null);
-      return { name, colour, point: known.sort((a, b) => Math.abs(a[0] - time) - Math.abs(b[0] - time))[0] };
-    }).filter(({ point }) => point);
-    const shown = nearest[0].point[0];
-    for (const end of ["x1", "x2"]) cursor.setAttribute(end, x.to(shown));
+  function read() {
+    cursor.remove();
+    if (!x || pointed == null) return fill(readout);
+    const byDay = isByDay(), pointsOf = ({ daily, line, dots }) => (daily && !byDay ? dots : line);
+    const time = byDay ? noonOf(dateOf(x.from(pointed))) : nearest(series.flatMap((each) => known(pointsOf(each))), x.from(pointed));
+    if (time == null) return fill(readout);
+    for (const end of ["x1", "x2"]) cursor.setAttribute(end, x.to(time));
     svg.append(cursor);
-    fill(readout, when(shown), nearest.map(({ name, colour, point }) =>
-      h("span", { style: { color: colour } }, ` · ${name} ${point[1].toFixed(decimals)}`)));
-  };
-  svg.onclick = (event) => x && onPick?.(timeAt(event));
+    fill(readout, when(time, byDay ? "date" : x.span < 7 * DAY && !series[0].daily ? "exact" : "full"), series.map((each) => {
+      const [, value, { error, note: remark } = {}] = pointsOf(each).find(([moment]) => moment === time) ?? [];
+      const text = value == null ? "none" : `${value.toFixed(decimals)}${error == null ? "" : ` ± ${error.toFixed(decimals)}`}`;
+      return h("span", {}, " · ", swatch(each.colour), `${each.name} ${text}`, remark && ` (${remark})`);
+    }), events.filter((event) => dateOf(event.time) === dateOf(time)).map(({ kind, text }) =>
+      ` · ${kind === "break" ? "Break: " : ""}${text}`));
+  }
+
+  function point(place) {
+    pointed = place;
+    read();
+  }
+
+  const placeOf = (event) => event.clientX - svg.getBoundingClientRect().left;
+  svg.onpointermove = svg.onpointerdown = (event) => point(placeOf(event));
+  // A finger leaves as soon as it is lifted, before its reading can be read.
+  svg.onpointerleave = (event) => event.pointerType === "touch" || point(null);
+  svg.onclick = (event) => x && onPick?.(x.from(placeOf(event)));
   new ResizeObserver(draw).observe(svg);
 
+  function show(next, context = {}) {
+    if (context.span?.until !== span.until) pointed = null;
+    [series, events, span] = [next, context.events ?? [], context.span ?? {}];
+    draw();
+  }
+
   const element = h("section", { class: "panel chart" }, h("h2", {}, title, " ", h("small", {}, note)), svg, readout);
-  return { element, show(next) { series = next; draw(); } };
+  return { element, show };
 }
 
-function scale(values, margin, least, start, end) {
-  const lowest = values.reduce((a, b) => Math.min(a, b)), highest = values.reduce((a, b) => Math.max(a, b));
-  const room = Math.max(margin * (highest - lowest), least);
-  const low = lowest - room, span = highest + room - low;
-  return {
-    low,
-    span,
-    to: (value) => start + ((value - low) / span) * (end - start),
-    from: (place) => low + ((place - start) / (end - start)) * span,
-  };
-}
+const nearest = (points, time) =>
+  points.reduce((best, [moment]) => (best == null || Math.abs(moment - time) < Math.abs(best - time) ? moment : best), null);
 
-// A missing value or a long gap breaks the line.
+// A missing value, a break or a long gap ends the line.
 function joined(line, at) {
   const gaps = line.slice(1).map(([time], k) => time - line[k][0]).sort((a, b) => a - b);
   const longest = Math.max(5 * gaps[Math.floor(0.75 * gaps.length)], (line.at(-1)?.[0] - line[0]?.[0]) / 50);
   return line.map((point, k) => {
-    const goesOn = line[k - 1]?.[1] != null && point[0] - line[k - 1][0] <= longest;
+    const goesOn = line[k - 1]?.[1] != null && point[0] - line[k - 1][0] <= longest && !point[2]?.afterBreak;
     return point[1] == null ? "" : `${goesOn ? "L" : "M"}${at(point)}h0`;
   }).join("");
-}
-
-function multiples({ low, span }, step, offset = 0) {
-  const first = Math.ceil((low + offset) / step), last = Math.floor((low + span + offset) / step);
-  return Array.from({ length: last - first + 1 }, (_, k) => (first + k) * step - offset);
-}
-
-function valueMarks(y) {
-  const power = Math.floor(Math.log10(y.span / 5));
-  const step = [1, 2, 5, 10].map((n) => n * 10 ** power).find((size) => y.span / size <= 5);
-  const decimals = Math.max(0, -Math.floor(Math.log10(step) + 1e-9));
-  return multiples(y, step).map((value) => [value, (value + 0).toFixed(decimals)]);
-}
-
-function timeMarks(x, most) {
-  const step = TIME_STEPS.find((size) => x.span / size <= most) ?? x.span / 2;
-  const style = step >= DAY ? "day" : step >= 60 ? "hour" : "second";
-  // Days are marked at noon, where their figures are drawn.
-  const offset = zoneOffset(x.low) + (step >= DAY ? DAY / 2 : 0);
-  const isMidnight = (time) => step < DAY && (time + zoneOffset(time)) % DAY === 0;
-  return multiples(x, step, offset).map((time) => [time, when(time, isMidnight(time) ? "day" : style)]);
 }

@@ -2,21 +2,24 @@
 
 let formats, lead = 0;
 
-// How the station declares its crop measurements.
-export const measurements = { charts: [], card: [] };
+// What the station says of itself.
+export const station = {};
 
-export function setStation({ time, timezone, charts, card }) {
-  Object.assign(measurements, { charts, card });
-  lead = time - Date.now() / 1000;
-  const make = (options) => new Intl.DateTimeFormat(undefined, { timeZone: timezone, ...options });
-  formats ??= {
-    full: make({ dateStyle: "medium", timeStyle: "short" }),
-    date: make({ dateStyle: "medium" }),
-    day: make({ month: "short", day: "numeric" }),
-    hour: make({ timeStyle: "short" }),
-    second: make({ timeStyle: "medium" }),
-    zone: new Intl.DateTimeFormat("en", { timeZone: timezone, timeZoneName: "longOffset" }),
-  };
+export function setStation(now) {
+  const make = (options) => new Intl.DateTimeFormat(undefined, { timeZone: now.timezone, ...options });
+  if (now.timezone !== station.timezone) {
+    formats = {
+      full: make({ dateStyle: "medium", timeStyle: "short" }),
+      exact: make({ dateStyle: "medium", timeStyle: "medium" }),
+      date: make({ dateStyle: "medium" }),
+      day: make({ month: "short", day: "numeric" }),
+      hour: make({ timeStyle: "short" }),
+      second: make({ timeStyle: "medium" }),
+      zone: new Intl.DateTimeFormat("en", { timeZone: now.timezone, timeZoneName: "longOffset" }),
+    };
+  }
+  Object.assign(station, now);
+  lead = now.time - Date.now() / 1000;
 }
 
 export const when = (seconds, style = "full") => formats[style].format(seconds * 1000);
@@ -26,10 +29,19 @@ export function zoneOffset(seconds) {
   return sign ? Number(`${sign}1`) * (3600 * hours + 60 * minutes) : 0;
 }
 
-export function noonOf(date) {
-  const noon = Date.parse(`${date}T12:00Z`) / 1000;
-  return noon - zoneOffset(noon);
+// A local date and time is written 2026-06-01T14:30.
+export const localOf = (seconds) => new Date(1000 * (seconds + zoneOffset(seconds))).toISOString().slice(0, 16);
+
+export const dateOf = (seconds) => localOf(seconds).slice(0, 10);
+
+export function momentOf(date, time = "00:00") {
+  const asUtc = Date.parse(`${date}T${time}Z`) / 1000;
+  return asUtc - zoneOffset(asUtc - zoneOffset(asUtc));
 }
+
+export const noonOf = (date) => momentOf(date, "12:00");
+
+export const addDays = (date, days) => new Date(Date.parse(date) + 864e5 * days).toISOString().slice(0, 10);
 
 export function ago(seconds) {
   const age = Math.max(0, Date.now() / 1000 + lead - seconds);
@@ -44,9 +56,11 @@ export const fixed = (value, decimals, unit = "") =>
 
 export const percent = (share, decimals = 0) => fixed(share == null ? null : 100 * share, decimals, "%");
 
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
 export function bytes(count) {
   if (count < 1e4) return `${count} B`;
   return count < 1e7 ? fixed(count / 1e3, 0, " kB") : fixed(count / 1e6, 0, " MB");
 }
 
-export const errorOf = (picture) => `±${picture.error.toFixed(0)}/255`;
+export const colourOf = (place) => `var(--series-${place % 8})`;

@@ -1,44 +1,46 @@
 // One node: its heading and span of time, around a camera's or a sensor's view.
 
-import { ask } from "./api.js";
+import { ask, ofNode } from "./api.js";
 import { cameraView } from "./camera.js";
 import { fill, h, panel } from "./dom.js";
+import { station } from "./format.js";
+import { labelsPanel } from "./labels.js";
 import { sensorView } from "./sensor.js";
+import { spanPicker } from "./span.js";
 import { labelsOf, standing } from "./standing.js";
+import { thresholdsPanel } from "./thresholds.js";
+import { upkeepPanel } from "./upkeep.js";
 
 const VIEWS = { pictures: cameraView, capacitance: sensorView };
-const SPANS = { Hour: 1 / 24, Day: 1, Week: 7, Month: 30, All: Infinity };
 
 export function nodeView(name) {
-  const labels = h("span", { class: "faint" }), body = h("div"), figures = h("div");
-  let inner, node, days = Infinity;
+  const heading = h("div", {}, h("h1", {}, name)), body = h("div"), figures = h("div");
+  let inner, node;
 
-  // Counted back from the node's newest result, so that a past season can be looked through too.
-  const since = () => Math.max(0, (node.picture?.captured ?? node.sensor?.time ?? 0) - 86400 * days);
-
-  const buttons = Object.entries(SPANS).map(([title, length]) => h("button", {
-    "aria-pressed": String(length === days),
-    onclick({ target }) {
-      days = length;
-      for (const button of buttons) button.setAttribute("aria-pressed", button === target);
-      inner?.load(since());
-    },
-  }, title));
+  const newest = () => node?.picture?.captured ?? node?.sensor?.time ?? station.time;
+  // A span that fails to load differs from the last that did, so the next refresh asks again.
+  const picker = spanPicker(newest, () => inner?.load(picker.span()).catch(() => {}));
+  const regions = () => inner?.regions?.() ?? [];
+  const panels = [labelsPanel(name, regions), thresholdsPanel(name, regions), upkeepPanel(name, () => node)];
+  const content = h("div", { hidden: true }, body, h("div", { class: "stack below" }, panels.map((each) => each.element)));
 
   async function refresh() {
-    node = await ask(`nodes/${encodeURIComponent(name)}`);
-    fill(labels, labelsOf(node));
+    node = await ask(ofNode(name));
+    document.title = `${node.title} · sparsefield`;
+    fill(heading, h("h1", {}, node.title), h("span", { class: "faint" }, labelsOf(node)));
     fill(figures, standing(node));
+    picker.show();
     if (!inner) {
       const now = panel("Now", figures);
       inner = VIEWS[node.kind]?.(name, now);
       body.replaceChildren(inner?.element ?? now);
     }
-    await inner?.refresh(node, since());
+    content.hidden = picker.element.hidden = false;
+    await inner?.refresh(node, picker.span());
+    await Promise.all(panels.map((each) => each.refresh()));
   }
 
-  document.title = `${name} · sparsefield`;
-  const heading = h("div", {}, h("h1", {}, name), labels);
-  const element = h("div", {}, h("div", { class: "row apart" }, heading, h("div", { class: "row" }, buttons)), body);
+  picker.element.hidden = true;
+  const element = h("div", {}, h("div", { class: "row apart" }, heading, picker.element), content);
   return { element, refresh, close: () => inner?.close?.(), pause: 1000 };
 }

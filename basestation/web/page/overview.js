@@ -1,48 +1,66 @@
-// All nodes at a glance, with those in trouble first.
+// All nodes at a glance, with those in trouble first and the retired last.
 
 import { ask, ofNode, pictureAddress } from "./api.js";
-import { fill, h } from "./dom.js";
-import { when } from "./format.js";
-import { labelsOf, linkTo, standing, troubles } from "./standing.js";
+import { field, fill, h, panel } from "./dom.js";
+import { counted, station } from "./format.js";
+import { linkTo, remember, wanted } from "./place.js";
+import { load } from "./player.js";
+import { labelsOf, standing, troubles } from "./standing.js";
 import { paint } from "./tomogram.js";
 
 const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 
 export function overview() {
   const cards = new Map();
-  const summary = h("h1"), grid = h("div", { class: "cards" }), history = h("div");
-  const search = h("input", {
-    type: "search", placeholder: "Name or label", "aria-label": "Find a node", oninput: filter,
-  });
-  const earlier = h("details", { hidden: true }, h("summary", {}, "Alerts that have cleared"), history);
+  const summary = h("h1"), grid = h("div", { class: "cards" }), remarks = h("div"), welcome = h("div");
+  const search = h("input", { type: "search", placeholder: "Name or label", value: wanted().find, oninput: filter });
+  const searchField = field("Find a node", search);
 
   function filter() {
-    const wanted = search.value.trim().toLowerCase();
-    for (const card of cards.values()) card.element.hidden = !card.words.includes(wanted);
+    const words = search.value.trim().toLowerCase();
+    remember({ find: search.value });
+    for (const card of cards.values()) card.element.hidden = !card.words.includes(words);
   }
 
-  async function refresh(alerts) {
+  async function refresh() {
     const nodes = await ask("nodes");
-    const isBad = (node) => troubles(node).length > 0;
-    nodes.sort((a, b) => isBad(b) - isBad(a) || byName(a.name, b.name));
+    if (!grid.isConnected) return;
+    const isBad = (node) => troubles(node).length > 0, live = nodes.filter((node) => !node.retired);
+    nodes.sort((a, b) => a.retired - b.retired || isBad(b) - isBad(a) || byName(a.title, b.title));
+    for (const name of new Set(cards.keys()).difference(new Set(nodes.map((node) => node.name)))) {
+      cards.get(name).element.remove();
+      cards.delete(name);
+    }
+    const focused = document.activeElement;
     nodes.forEach((node, place) => {
       if (!cards.has(node.name)) cards.set(node.name, newCard(node.name));
       const card = cards.get(node.name);
       card.show(node);
       if (grid.children[place] !== card.element) grid.insertBefore(card.element, grid.children[place] ?? null);
     });
+    if (grid.contains(focused)) focused.focus({ preventScroll: true });
     filter();
-    const bad = nodes.filter(isBad).length, count = `${nodes.length} node${nodes.length === 1 ? "" : "s"}`;
+    const bad = live.filter(isBad).length + station.unheard.length, count = counted(live.length + station.unheard.length, "node");
     fill(summary, nodes.length ? `${count}, ${bad ? `${bad} to look at` : "all well"}` : "No node has sent yet");
-    const cleared = alerts.filter((alert) => alert.cleared);
-    earlier.hidden = !cleared.length;
-    fill(history, cleared.map((alert) =>
-      h("p", {}, alert.message, " ", h("small", {}, `${when(alert.fired)} to ${when(alert.cleared)}`))));
+    fill(remarks, station.unheard.map((name) => h("p", { class: "bad" }, `${name} is in the station's settings, but has never been heard.`)));
+    fill(welcome, !nodes.length && firstNode());
+    searchField.hidden = !nodes.length;
   }
 
   document.title = "sparsefield";
-  const element = h("div", {}, h("div", { class: "row apart" }, summary, search), grid, earlier);
+  const element = h("div", {}, h("div", { class: "row apart" }, summary, searchField), remarks, welcome, grid);
   return { element, refresh, pause: 2000 };
+}
+
+function firstNode() {
+  const { broker, topic, needs_login } = station;
+  const line = `sparsefield-node run --id bed-1 --state bed-1-state --camera photos --broker ${broker}`;
+  return panel("Connect a first node",
+    h("p", {}, "With some photographs in a folder named photos, run this on the station's machine:"), h("pre", {}, line),
+    topic !== "sparsefield" && h("p", {}, `Set broker.topic to ${topic} in the node's settings too.`),
+    h("p", { class: "faint" }, needs_login
+      ? "This broker needs a login. sparsefield enrol makes one, and writes the node's settings for --config."
+      : "For a node on another machine, sparsefield broker-config sets up a broker that it can reach."));
 }
 
 function newCard(name) {
@@ -52,13 +70,12 @@ function newCard(name) {
   const card = { element: h("a", { class: "panel card", href: linkTo(name) }, image, canvas, text) };
   let painted;
   card.show = (node) => {
-    card.words = `${name} ${labelsOf(node)}`.toLowerCase();
+    card.words = `${node.title} ${labelsOf(node)}`.toLowerCase();
     card.element.classList.toggle("trouble", troubles(node).length > 0);
-    fill(text, h("h2", {}, name), h("small", {}, labelsOf(node)), standing(node));
+    fill(text, h("h2", {}, node.title), h("small", {}, labelsOf(node)), standing(node));
     image.hidden = !node.picture;
     canvas.hidden = !!node.picture;
-    const source = node.picture && pictureAddress(name, node.picture);
-    if (source && image.getAttribute("src") !== source) image.src = source;
+    if (node.picture) load(image, pictureAddress(name, node.picture));
     if (node.sensor && node.sensor.time !== painted) {
       painted = node.sensor.time;
       ask(ofNode(name, "tomogram")).then((tomogram) => paint(canvas, tomogram), () => (painted = null));

@@ -1,64 +1,85 @@
 // The time-lapse, to scrub and play.
 
 import { pictureAddress } from "./api.js";
-import { fill, h } from "./dom.js";
-import { errorOf, when } from "./format.js";
+import { fill, h, row } from "./dom.js";
+import { counted, when } from "./format.js";
+import { remember, wanted } from "./place.js";
+import { scrubber } from "./scrubber.js";
+import { pointing } from "./stage.js";
+import { reasonsOf, trustOf } from "./trust.js";
 
-const FRAME_MS = 100, READ_AHEAD = 8;
+const READ_AHEAD = 8, SETTLE_MS = 300;
 
-export function player(name) {
+// `reload` is called when other pictures are wanted.
+export function player(name, reload) {
   const image = h("img", { alt: `Reconstruction from ${name}`, draggable: "false", hidden: true });
-  const stage = h("div", { class: "stage" }, image);
-  const slider = h("input", { type: "range", max: 0, "aria-label": "Time", oninput: () => { stop(); draw(); } });
-  const button = h("button", { onclick: () => (playing ? stop() : play()) }, "Play");
-  const caption = h("p", { class: "caption" }, "No picture by daylight yet");
-  let pictures = [], playing = null;
+  const mask = h("img", { class: "mask", alt: "What counts as cover", hidden: true });
+  const stage = h("div", { class: "stage" }, image, mask), caption = h("p", { class: "caption" }), tally = h("small");
+  const timeline = scrubber((picture) => picture.captured, draw, readAhead), point = pointing(stage);
+  const tick = (key, onchange) => h("input", {
+    type: "checkbox", checked: key in wanted(), onchange: ({ target }) => { remember({ [key]: target.checked ? 1 : null }); onchange(); },
+  });
+  const showsDark = tick("dark", reload), showsCover = tick("cover", () => draw(shown));
+  const watchers = [];
+  let shown, shownSpan, isHeld = false, ownMask = null, settling;
 
-  function draw() {
-    const picture = pictures[slider.value];
-    image.hidden = !picture;
-    if (!picture) return fill(caption, "No picture by daylight in this time");
-    const source = pictureAddress(name, picture);
-    if (image.getAttribute("src") !== source) image.src = source;
-    const flags = picture.flags.map((flag) => `; ${flag}, so not in the curves`);
-    fill(caption, when(picture.captured), h("br"),
-      h("small", {}, `A reconstruction, not a photograph. Expected error ${errorOf(picture)}`, flags));
+  function draw(picture) {
+    const isNew = picture?.frame !== shown?.frame;
+    shown = picture;
+    [stage.hidden, image.hidden, mask.hidden] = [!picture, !picture, !showsCover.checked && !ownMask];
+    clearTimeout(settling);
+    settling = setTimeout(() => stage.isConnected && remember({ at: timeline.atEnd() ? null : picture.captured }), SETTLE_MS);
+    if (isNew) for (const watcher of watchers) watcher();
+    if (!picture) return fill(caption, `No picture${showsDark.checked ? "" : " by daylight"} in this span`);
+    load(image, pictureAddress(name, picture));
+    if (!mask.hidden) load(mask, ownMask ?? pictureAddress(name, picture, "canopy.png"));
+    const { grade, advice } = trustOf(picture);
+    fill(caption, when(picture.captured), picture.flags.length > 0 && h("b", {}, ` · Not in the curves: ${reasonsOf(picture)}`), h("br"),
+      h("small", {}, `A reconstruction, not a photograph: a ${grade} likeness. ${advice}`));
   }
 
-  async function play() {
-    const run = (playing = {});
-    button.textContent = "Pause";
-    if (Number(slider.value) === pictures.length - 1) slider.value = 0;
-    while (playing === run) {
-      draw();
-      const place = Number(slider.value);
-      for (const next of pictures.slice(place + 1, place + READ_AHEAD)) new Image().src = pictureAddress(name, next);
-      await Promise.allSettled([image.decode(), new Promise((done) => setTimeout(done, FRAME_MS))]);
-      if (playing !== run) return;
-      if (Number(slider.value) >= pictures.length - 1) stop();
-      else slider.stepUp();
-    }
+  function readAhead(upcoming) {
+    for (const next of upcoming.slice(0, READ_AHEAD)) new Image().src = pictureAddress(name, next);
+    return image.decode();
   }
 
-  function stop() {
-    playing = null;
-    button.textContent = "Play";
+  // A long span is sampled afresh as it grows, so the picture that is being looked at is put back in.
+  function show(pictures, span) {
+    const isSameSpan = shownSpan && shownSpan.until === span.until, stays = shown && (isHeld || !timeline.atEnd());
+    const isInside = stays && shown.captured >= (span.since ?? 0) && shown.captured <= (span.until ?? Infinity);
+    const isLost = isInside && isSameSpan && !pictures.some(({ frame }) => frame === shown.frame)
+      && (showsDark.checked || !shown.flags.includes("dark"));
+    const time = isInside ? shown.captured : (!shownSpan && Number(wanted().at)) || Infinity;
+    shownSpan = span;
+    timeline.show(isLost ? [...pictures, shown].sort((a, b) => a.captured - b.captured) : pictures, time);
+    const reasons = Object.entries(Object.groupBy(pictures.filter(({ flags }) => flags.length), reasonsOf));
+    fill(tally, counted(pictures.length, "picture"), reasons.map(([reason, some]) => `; ${some.length} ${reason}`));
   }
 
-  function seek(time) {
-    const after = pictures.findIndex((picture) => picture.captured >= time);
-    slider.value = after < 0 ? pictures.length - 1 : after;
-    draw();
+  function useTool(tool) {
+    timeline.stop();
+    point(tool);
+    isHeld = Boolean(tool);
   }
 
-  // It follows the newest picture, unless the viewer has gone back to an earlier one.
-  function show(next) {
-    const kept = Number(slider.value) < pictures.length - 1 ? pictures[slider.value].captured : Infinity;
-    pictures = next;
-    slider.max = Math.max(0, pictures.length - 1);
-    seek(kept);
-  }
+  const element = h("div", {}, stage, timeline.element, caption,
+    row(h("label", { class: "tick" }, showsCover, "Show cover"), h("label", { class: "tick" }, showsDark, "Dark pictures too"), tally));
+  return {
+    element, stage, show, useTool,
+    seek: timeline.seek,
+    stop: timeline.stop,
+    picture: () => shown,
+    isAtNewest: () => timeline.atEnd() && !(shownSpan?.until < Date.now() / 1000),
+    wantsDark: () => showsDark.checked,
+    watch: (watcher) => watchers.push(watcher),
+    redraw: () => shownSpan && [image, mask].some(hasFailed) && draw(shown),
+    showMask(address) { ownMask = address; draw(shown); },
+  };
+}
 
-  const element = h("div", {}, stage, h("div", { class: "row" }, button, slider), caption);
-  return { element, stage, show, seek, stop, picture: () => pictures[slider.value] };
+const hasFailed = (image) => !image.hidden && image.complete && !image.naturalWidth;
+
+// One that did not come, as in an outage, is asked for again.
+export function load(image, address) {
+  if (image.getAttribute("src") !== address || hasFailed(image)) image.src = address;
 }

@@ -14,7 +14,7 @@ export function sensorView(name, now) {
   const electrodes = h("div", { class: "row" }), calibrations = h("div"), outcome = h("p", { role: "status" });
   const charts = { water: chart("Water content", "% by volume", 1), fraction: chart("Phase fraction", "%", 1) };
   const buttons = ["empty", "full"].map((state) => h("button", { onclick: () => record(state) }, `Record ${state}`));
-  let since = 0;
+  let span = {};
 
   async function showTomogram({ dead, stuck, flags }) {
     const tomogram = await ask(ofNode(name, "tomogram")), { low, high, time } = tomogram;
@@ -29,11 +29,11 @@ export function sensorView(name, now) {
     }), dead.length + stuck.length === 0 && h("small", {}, "all sound"));
   }
 
-  async function load(start = since) {
-    since = start;
+  async function load(next = span) {
+    span = next;
     const [curve, stored] = await Promise.all([
-      ask(ofNode(name, "sensor-curve"), { since }), ask(ofNode(name, "calibrations"))]);
-    if (start !== since) return;
+      ask(ofNode(name, "sensor-curve"), span), ask(ofNode(name, "calibrations"))]);
+    if (next.until !== span.until) return;
     for (const [key, each] of Object.entries(charts)) {
       const line = curve.time.map((time, k) => [time, curve[key][k] == null ? null : 100 * curve[key][k]]);
       each.element.hidden = key === "water" && line.every(([, value]) => value == null);
@@ -63,10 +63,10 @@ export function sensorView(name, now) {
 
   const loadIfChanged = whenChanged(load);
 
-  async function refresh(node, start) {
-    since = start;
+  async function refresh(node, next) {
+    span = next;
     if (node.sensor) await showTomogram(node.sensor);
-    await loadIfChanged(JSON.stringify([node.sensor, node.queued]));
+    await loadIfChanged(JSON.stringify([node.sensor, node.queued, span]));
   }
 
   const bar = h("div", { class: "bar", style: { background: COLOUR_BAR } });

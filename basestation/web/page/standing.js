@@ -1,13 +1,15 @@
 // How a node stands, in words: shared by its card and its own view.
 
 import { facts, h } from "./dom.js";
-import { ago, bytes, errorOf, fixed, measurements, percent } from "./format.js";
+import { ago, bytes, counted, fixed, percent, station } from "./format.js";
+import { reasonsOf, trustOf } from "./trust.js";
 
-export function troubles({ alerts, problem, failed, heartbeat }) {
-  return [
+export function troubles({ alerts, problem, failed, failing, frames, retired, heartbeat }) {
+  return retired ? [] : [
     ...Object.values(alerts),
-    problem && `${failed ? `${failed} frames failed` : "frames wait"}: ${problem}`,
-    heartbeat.last_failure && `a capture failed: ${heartbeat.last_failure}`,
+    problem && `${failed ? `${counted(failed, "frame")} failed` : "frames wait"}: ${problem}`,
+    failing && !alerts.capture && `a capture failed: ${heartbeat.last_failure ?? "it gives no reason"}`,
+    !frames && "it is heard, but has sent nothing yet",
   ].filter(Boolean);
 }
 
@@ -15,9 +17,9 @@ export function standing(node) {
   const { picture, crop, sensor, heartbeat } = node;
   return [
     facts([
-      ["Picture", picture && [ago(picture.captured), ...picture.flags].join(", ")],
-      ["Error", picture && errorOf(picture)],
-      ...measurements.card.map(({ label, key, decimals, unit }) => [label, fixed(crop?.[key], decimals, unit)]),
+      ["Picture", picture && [ago(picture.captured), reasonsOf(picture)].filter(Boolean).join(", ")],
+      ["Likeness", picture && trustOf(picture).grade],
+      ...station.card.map(({ label, key, decimals, unit }) => [label, fixed(crop?.[key], decimals, unit)]),
       ["Reading", sensor && ago(sensor.time)],
       ["Fraction", percent(sensor?.fraction, 1)],
       ["Water", percent(sensor?.water, 1)],
@@ -30,10 +32,9 @@ export function standing(node) {
       ["On the node", heartbeat.spool_frames > 1 ? heartbeat.spool_frames : null],
     ]),
     troubles(node).map((text) => h("p", { class: "bad" }, text)),
+    !node.failing && heartbeat.last_failure != null && h("p", { class: "faint" }, `In the last day: ${heartbeat.last_failure}`),
   ];
 }
 
-export const labelsOf = (node) =>
-  Object.entries(node.labels).map(([name, value]) => `${name} ${value}`).join(" · ");
-
-export const linkTo = (name) => `#/nodes/${encodeURIComponent(name)}`;
+export const labelsOf = ({ name, title, retired, labels }) =>
+  [retired && "retired", title !== name && name, ...Object.entries(labels).map((pair) => pair.join(" "))].filter(Boolean).join(" · ");

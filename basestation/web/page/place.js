@@ -1,0 +1,13 @@
+// The page's address, which holds the view so that it can be kept, shared and gone back to.
+
+export const path = () => location.hash.slice(1).split("?")[0];
+
+export const wanted = () => Object.fromEntries(new URLSearchParams(location.hash.split("?")[1]));
+
+export function remember(values) {
+  const kept = Object.entries({ ...wanted(), ...values }).filter(([, value]) => value != null && value !== "");
+  const hash = `#${path() || "/"}${kept.length ? "?" : ""}${new URLSearchParams(kept)}`;
+  if (hash !== location.hash) history.replaceState(null, "", hash);
+}
+
+export const linkTo = (name) => `#/nodes/${encodeURIComponent(name)}`;
