@@ -72,6 +72,14 @@ def test_a_node_that_fails_later_has_its_own_alert(field):
     assert [alert.nodes for alert in field.told] == [["n3"], ["n4"]]
 
 
+def test_a_node_that_joins_an_alert_is_told_of(field):
+    field.db.execute("""UPDATE nodes SET heartbeat = '{"every": 900}' WHERE id = 4""")
+    field.wait(5)
+    field.off = {3, 4}
+    field.wait(60)
+    assert [(alert.id, alert.nodes) for alert in field.told] == [(1, ["n3"]), (1, ["n3", "n4"])]
+
+
 def test_the_stations_own_downtime_fires_nothing(field):
     field.now += 5 * HOUR
     field.start_station()
