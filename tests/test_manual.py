@@ -86,7 +86,7 @@ def test_the_api_page_lists_just_the_routes_that_there_are(tmp_path):
         for method in paths[path]
     }
     page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
-    assert set(re.findall(r"`((?:GET|POST|PATCH|DELETE)[^`]*)`", page)) == served
+    assert set(re.findall(r"`((?:GET|PUT|POST|PATCH|DELETE)[^`]*)`", page)) == served
 
 
 def test_every_command_line_in_the_manual_parses():

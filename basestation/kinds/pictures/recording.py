@@ -10,10 +10,10 @@ from basestation.kinds.pictures.crop import readings, regions
 from basestation.kinds.pictures.crop.colour import as_seen
 from basestation.kinds.pictures.crop.estimate import (
     RegionEstimator,
-    estimate_hues,
     estimate_regions,
 )
 from basestation.kinds.pictures.crop.flags import picture_flags
+from basestation.kinds.pictures.crop.hues import estimate_hues
 from basestation.kinds.pictures.crop.remeasured import merge_remeasured
 from basestation.kinds.pictures.crop.schema import ORIGINAL, RECONSTRUCTION
 from basestation.kinds.pictures.table import Picture, is_superseded, save_picture

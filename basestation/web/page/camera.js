@@ -17,7 +17,8 @@ export function cameraView(name, now) {
   const soon = (action) => () => action().catch(() => { failures++; });
   const timeLapse = player(name, soon(() => load()));
   const regions = regionsPanel(name, timeLapse, soon(drawCurves)), notes = notesPanel(name, timeLapse, soon(() => load()));
-  const extras = [teachingPanel(name, timeLapse), closeUpsPanel(name, timeLapse), settingsPanel(name)], downloads = downloadsPanel();
+  const extras = [teachingPanel(name, timeLapse), closeUpsPanel(name, timeLapse)], downloads = downloadsPanel();
+  const settings = settingsPanel(name);
   const charts = station.charts.map(({ title, note, decimals }) => chart(title, note, decimals, timeLapse.seek));
   let span = {}, asked = 0, drawn = 0, failures = 0;
 
@@ -49,7 +50,7 @@ export function cameraView(name, now) {
 
   async function refresh(node, next) {
     span = next;
-    await Promise.all([regions.load(), notes.load(), ...extras.map((each) => each.refresh(node))]);
+    await Promise.all([regions.load(), notes.load(), ...[...extras, settings].map((each) => each.refresh(node))]);
     await loadIfChanged(JSON.stringify([node.picture, node.frames, node.queued, span, regions.state(), notes.state(), failures]));
     timeLapse.redraw();
   }
@@ -59,7 +60,7 @@ export function cameraView(name, now) {
     h("div", { class: "stack" },
       h("div", { class: "charts" }, charts.map((each) => each.element)),
       !station.has_location && h("small", {}, "Give the station its latitude and longitude, and the 90th percentiles leave out a low sun, as PhenoCam's do."),
-      h("div", { class: "charts" }, notes.element, h("div", { class: "stack" }, downloads.element, now))));
+      h("div", { class: "charts" }, h("div", { class: "stack" }, notes.element, downloads.element, now), settings.element)));
   return { element, load, refresh, regions: regions.all, close: timeLapse.stop };
 }
 

@@ -17,7 +17,8 @@ export function nodeView(name) {
   const heading = h("div", {}, h("h1", {}, name)), body = h("div"), figures = h("div");
   let inner, node;
 
-  const newest = () => node?.picture?.captured ?? node?.sensor?.time ?? station.time;
+  // At night, that is the last picture by daylight.
+  const newest = () => ((node?.picture?.flags.includes("dark") && node.crop) || node?.picture)?.captured ?? node?.sensor?.time ?? station.time;
   // A span that fails to load differs from the last that did, so the next refresh asks again.
   const picker = spanPicker(newest, () => inner?.load(picker.span()).catch(() => {}));
   const regions = () => inner?.regions?.() ?? [];

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 from PIL import Image
 
-from basestation.kinds.pictures.crop.hues import Hues, hues_of
+from basestation.kinds.pictures.crop.hues import Hues, estimate_hues
 from basestation.kinds.pictures.crop.shapes import Place, Shape
 from node import crop
 from node.crop import Area, Reading
@@ -58,10 +58,3 @@ def estimate_regions(
     estimator = RegionEstimator(picture, whole, leaf)
     by_region = {region_id: estimator.of(area) for region_id, area in areas.items()}
     return by_region, estimate_hues(picture, areas, leaf)
-
-
-def estimate_hues(
-    picture: np.ndarray, areas: Mapping[int, Area], leaf: Taught | None
-) -> dict[int, Hues]:
-    margin = margin_for(image := Image.fromarray(picture), leaf)
-    return {region_id: hues_of(image, area, margin) for region_id, area in areas.items()}
