@@ -7,12 +7,13 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from basestation.kinds.pictures.crop.teaching import Marks, teach
+from basestation.kinds.pictures.crop.teaching import START, Marks, fit_logistic, rule_terms, teach
 from benchmarks.pictures_common import options
 from benchmarks.tables import heading, show
-from node.crop.leaves import margin_for
+from node.crop.leaves import WEIGHTS, ground_of, margin_for
 
-DABS, TRIES = 20, 5
+COUNTS = (1, 5, 20)
+DABS, TRIES, SAMPLE = 20, 4, 400
 
 
 def read(folder):
@@ -34,25 +35,50 @@ def dabbed(image, mask, random) -> Marks:
     return Marks(np.asarray(image), dabs(mask), dabs(~mask))
 
 
+def fit_start(pictures, random):
+    """To whole masks, and then so that it counts as many pixels as they do."""
+    terms, answers = [], []
+    for image, mask in pictures:
+        some = random.choice(mask.size, SAMPLE)
+        terms.append(rule_terms(np.asarray(image).reshape(-1, 3)[some], ground_of(image)))
+        answers.append(mask.ravel()[some])
+    terms, answers = np.vstack(terms), np.concatenate(answers)
+    weights = fit_logistic(terms, answers, np.ones(len(answers)), (0.0,) * WEIGHTS)
+    weights[0] -= np.quantile(terms @ weights, 1 - answers.mean())
+    return tuple(weights.round(2).tolist())
+
+
 def errors(pictures, leaf) -> np.ndarray:
     """The mean error of cover in points, and the per cent of pixels that are wrong."""
     found = [(margin_for(image, leaf)(np.asarray(image)) > 0, mask) for image, mask in pictures]
     return 100 * np.mean([(abs(a.mean() - b.mean()), (a != b).mean()) for a, b in found], axis=0)
 
 
+def scores(train, unseen, start, random) -> np.ndarray:
+    """By the fixed rule, and taught on each of `COUNTS` pictures."""
+    rows = [errors(unseen, None)]
+    for count in COUNTS:
+        lessons = [random.choice(len(train), count, replace=False) for _ in range(TRIES)]
+        rules = [teach([dabbed(*train[at], random) for at in some], start) for some in lessons]
+        rows.append(np.mean([errors(unseen, rule) for rule in rules], axis=0))
+    return np.array(rows)
+
+
 def main() -> None:
-    folder, random = options(__doc__).parse_args().data / "masks/wheat", np.random.default_rng(0)
-    train, check = read(folder / "train"), read(folder / "check")
-    marks = [dabbed(image, mask, random) for image, mask in train]
-    rows = {"the fixed rule": errors(check, None)}
-    for count in (1, 5, 20):
-        some = [random.choice(len(marks), count, replace=False) for _ in range(TRIES)]
-        scores = [errors(check, teach([marks[at] for at in places])) for places in some]
-        rows[f"taught on {count}"] = np.mean(scores, axis=0)
-    rows[f"taught on {len(marks)}"] = errors(check, teach(marks))
-    heading("Rule", ["cover, points off", "pixels wrong, %"])
-    for name, scores in rows.items():
-        show(name, [f"{score:.1f}" for score in scores])
+    parser = options(__doc__)
+    parser.add_argument(
+        "--fit", action="store_true", help="print the rule that teaching starts from"
+    )
+    args, random = parser.parse_args(), np.random.default_rng(0)
+    train, check = (read(args.data / "masks/wheat" / use) for use in ("train", "check"))
+    if args.fit:
+        return print(fit_start(train, random))
+    halves = [(train[0::2], train[1::2]), (train[1::2], train[0::2])]
+    crossed = np.mean([scores(a, b, fit_start(a, random), random) for a, b in halves], axis=0)
+    heading("Points off / % of pixels wrong", ["check", "train, by halves"])
+    names = ["the fixed rule", *(f"taught on {count}" for count in COUNTS)]
+    for name, *cells in zip(names, scores(train, check, START, random), crossed, strict=True):
+        show(name, ["{:.1f} / {:.1f}".format(*cell) for cell in cells])
 
 
 if __name__ == "__main__":

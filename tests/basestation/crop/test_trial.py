@@ -74,7 +74,6 @@ def test_turning_points_are_near_the_true_ones_and_their_ranges_hold_them():
         value, low, high = np.array([*points.rising, *points.falling, points.peak_rate]).T
         misses.append(abs(value - true))
         held.append((low <= true) & (true <= high))
-    print(np.mean(misses, axis=0), np.mean(held, axis=0), np.mean(held))
     assert np.mean(misses, axis=0).max() < 1 and np.mean(held) > 0.85
 
 

@@ -6,13 +6,20 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from node.crop.leaves import LINEAR_TERMS, PIXEL_TERMS, Taught, ground_of, pixel_terms
+from node.crop.leaves import LINEAR_TERMS, Taught, ground_of, margin_for, pixel_terms
 from node.errors import SparsefieldError
 
+START: Taught = (
+    *(-2.39, 5.32, 2.68, 2.57, -0.99, -0.2, -2.74, -0.6, 6.53, -0.29),
+    *(-0.23, -0.38, -0.11, 1.54, 1.85, 4.58, -0.77, 0.6, -2.21, -2.83, 0.96, 0.0),
+)
+"""Fitted to the masks of field wheat by `python -m benchmarks.teaching --fit`."""
+
 _LEAST_PIXELS, _MOST_PIXELS = 20, 4000  # of each sort, in all and from one picture
-_WORTH = 2000  # Marked pixels lie side by side, so however many there are they count as this.
-_PIXEL_RIDGE, _GROUND_RIDGE = 0.3, 1.0
-_STEPS = 12
+_WORTH = 300  # Marked pixels lie side by side, so however many there are they count as this.
+_RIDGE = 3.0
+_LEAST_SHARE = 0.1
+_STEPS, _LONGEST_STEP = 15, 3.0
 
 
 class Marks(NamedTuple):
@@ -22,32 +29,49 @@ class Marks(NamedTuple):
     """These two are masks of the picture."""
 
 
-def teach(marked: Sequence[Marks]) -> Taught:
-    """By logistic regression, in which leaf and ground weigh alike however much each is marked."""
-    grounds = np.array([ground_of(Image.fromarray(each.picture)) for each in marked])
-    usual, random = grounds.mean(axis=0), np.random.default_rng(0)
-    terms, answers = [], []
-    for each, ground in zip(marked, grounds - usual, strict=True):
+def teach(marked: Sequence[Marks], start: Taught = START) -> Taught:
+    """By logistic regression, which stays near `start` for the colours that were not marked.
+
+    People mark as much leaf as ground, so each is weighed by its share of the picture.
+    """
+    random, terms, answers, places = np.random.default_rng(0), [], [], []
+    for place, each in enumerate(marked):
+        ground = ground_of(Image.fromarray(each.picture))
         for answer, mask in enumerate((each.other, each.leaf)):
-            own = pixel_terms(random.permutation(each.picture[mask])[:_MOST_PIXELS])
-            terms.append(np.vstack([own, *(value * own[:LINEAR_TERMS] for value in ground)]))
-            answers += [answer] * own.shape[1]
-    counts = np.bincount(answers, minlength=2)
-    if counts.min() < _LEAST_PIXELS:
+            pixels = random.permutation(each.picture[mask])[:_MOST_PIXELS]
+            terms.append(rule_terms(pixels, ground))
+            answers += [answer] * len(pixels)
+            places += [place] * len(pixels)
+    if np.bincount(answers, minlength=2).min() < _LEAST_PIXELS:
         raise SparsefieldError("mark some leaves, and also some of what is not leaf")
-    weights = _fit(np.hstack(terms).T, np.array(answers), (_WORTH / 2 / counts)[answers])
-    weights[:LINEAR_TERMS] -= usual @ weights[PIXEL_TERMS:].reshape(len(usual), -1)
+    is_leaf, groups = np.array(answers, bool), 2 * np.array(places) + answers
+    shares = np.clip(
+        [_cover(each.picture, start) for each in marked], _LEAST_SHARE, 1 - _LEAST_SHARE
+    )
+    worth = np.where(is_leaf, shares[places], 1 - shares[places]) / np.bincount(groups)[groups]
+    weights = fit_logistic(np.vstack(terms), is_leaf, _WORTH * worth / worth.sum(), start)
     return tuple(weights.round(3).tolist())
 
 
-def _fit(terms: np.ndarray, answers: np.ndarray, worth: np.ndarray) -> np.ndarray:
-    """Newton's method. The ridge keeps it from leaning on light that it has hardly seen."""
-    ridge = np.where(np.arange(terms.shape[1]) < PIXEL_TERMS, _PIXEL_RIDGE, _GROUND_RIDGE)
-    weights = np.zeros(terms.shape[1])
+def rule_terms(pixels: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """A row for each pixel, and a column for each weight of a rule."""
+    own = pixel_terms(pixels)
+    return np.vstack([own, *(value * own[:LINEAR_TERMS] for value in ground)]).T.astype(float)
+
+
+def fit_logistic(
+    terms: np.ndarray, answers: np.ndarray, worth: np.ndarray, start: Taught
+) -> np.ndarray:
+    """Newton's method, with a ridge about `start`."""
+    weights = np.array(start)
     for _ in range(_STEPS):
         chance = 0.5 + 0.5 * np.tanh(terms @ weights / 2)
-        curvature = (terms.T * (worth * chance * (1 - chance))) @ terms + np.diag(ridge)
-        weights -= np.linalg.solve(
-            curvature, terms.T @ (worth * (chance - answers)) + ridge * weights
-        )
+        slope = terms.T @ (worth * (chance - answers)) + _RIDGE * (weights - start)
+        curvature = (terms.T * (worth * chance * (1 - chance))) @ terms
+        step = np.linalg.solve(curvature + _RIDGE * np.eye(len(start)), slope)
+        weights -= step / max(1, np.abs(terms @ step).mean() / _LONGEST_STEP)
     return weights
+
+
+def _cover(picture: np.ndarray, leaf: Taught) -> float:
+    return float(np.mean(margin_for(Image.fromarray(picture), leaf)(picture[::2, ::2]) > 0))
