@@ -126,11 +126,11 @@ def test_a_paused_picture_stays_as_frames_come_and_all_loads_again_after_an_outa
     site.photograph(1)
     expect(slider).not_to_have_attribute("max", last)
     assert caption.inner_text() == before
-    page.context.set_offline(True)
-    slider.fill("0")
     click(page, "Scale")
     drag(page, (0.1, 0.5), (0.6, 0.5))
+    page.context.set_offline(True)
     page.keyboard.type("10\n")
+    slider.fill("0")
     expect(page.get_by_role("alert")).to_have_text(re.compile("^The station does not answer"))
     expect(page).to_have_url(re.compile("at="))
     click(page, "Day")
