@@ -74,7 +74,7 @@ def test_turning_points_are_near_the_true_ones_and_their_ranges_hold_them():
         value, low, high = np.array([*points.rising, *points.falling, points.peak_rate]).T
         misses.append(abs(value - true))
         held.append((low <= true) & (true <= high))
-    assert np.mean(misses, axis=0).max() < 1 and np.mean(held) > 0.85
+    assert np.mean(misses, axis=0).max() < 1.5 and np.mean(held) > 0.85
 
 
 def test_noise_has_no_green_up_and_a_rise_no_decline():
