@@ -27,7 +27,8 @@ def node_id(db: Connection, name: str) -> int:
 
 
 def node_name(db: Connection, node_id: int) -> str:
-    return db.execute("SELECT name FROM nodes WHERE id = ?", (node_id,)).fetchone()[0]
+    row = db.execute("SELECT name FROM nodes WHERE id = ?", (node_id,)).fetchone()
+    return row["name"] if row else "a deleted node"
 
 
 def node_count(db: Connection) -> int:

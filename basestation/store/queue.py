@@ -169,7 +169,8 @@ def _run(head: list[Row], ends: dict[int, Position], memory: int | None) -> list
 
 
 def _revision(db: Connection, node_id: int, kind: int) -> int:
-    query = "SELECT revision FROM node_kinds WHERE node_id = ? AND kind = ?"
+    """A node that has just been deleted has none."""
+    query = "SELECT ifnull(max(revision), -1) FROM node_kinds WHERE node_id = ? AND kind = ?"
     return db.execute(query, (node_id, kind)).fetchone()[0]
 
 

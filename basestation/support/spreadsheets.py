@@ -25,8 +25,10 @@ def text_cells(*texts: str) -> str:
     return line.getvalue().removesuffix(f",{END}")
 
 
-def as_typed(cell: str) -> str:
-    """Undoes the guard of `text_cells`."""
+def as_typed(cell: str, mark: DecimalMark) -> str:
+    """Undoes the guard of `text_cells`, and the decimal commas of `for_excel`."""
+    if mark == "comma" and _DECIMAL.fullmatch(pointed := cell.replace(",", ".")):
+        return pointed
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
 
 

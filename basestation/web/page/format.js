@@ -64,3 +64,9 @@ export function bytes(count) {
 }
 
 export const colourOf = (place) => `var(--series-${place % 8})`;
+
+export function grouped(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) groups.get(keyOf(item))?.push(item) ?? groups.set(keyOf(item), [item]);
+  return groups;
+}

@@ -27,7 +27,8 @@ export function overview() {
     if (!grid.isConnected) return;
     const isBad = (node) => troubles(node).length > 0, live = nodes.filter((node) => !node.retired);
     nodes.sort((a, b) => a.retired - b.retired || isBad(b) - isBad(a) || byName(a.title, b.title));
-    for (const name of new Set(cards.keys()).difference(new Set(nodes.map((node) => node.name)))) {
+    const names = new Set(nodes.map((node) => node.name));
+    for (const name of [...cards.keys()].filter((each) => !names.has(each))) {
       cards.get(name).element.remove();
       cards.delete(name);
     }

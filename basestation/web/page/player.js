@@ -2,7 +2,7 @@
 
 import { pictureAddress } from "./api.js";
 import { fill, h, row } from "./dom.js";
-import { counted, when } from "./format.js";
+import { counted, grouped, when } from "./format.js";
 import { remember, wanted } from "./place.js";
 import { scrubber } from "./scrubber.js";
 import { pointing } from "./stage.js";
@@ -52,7 +52,7 @@ export function player(name, reload) {
     const time = isInside ? shown.captured : (!shownSpan && Number(wanted().at)) || Infinity;
     shownSpan = span;
     timeline.show(isLost ? [...pictures, shown].sort((a, b) => a.captured - b.captured) : pictures, time);
-    const reasons = Object.entries(Object.groupBy(pictures.filter(({ flags }) => flags.length), reasonsOf));
+    const reasons = [...grouped(pictures.filter(({ flags }) => flags.length), reasonsOf)];
     fill(tally, counted(pictures.length, "picture"), reasons.map(([reason, some]) => `; ${some.length} ${reason}`));
   }
 

@@ -3,7 +3,7 @@
 import { actions } from "./actions.js";
 import { ask, ofNode } from "./api.js";
 import { button, fill, h, panel, row } from "./dom.js";
-import { colourOf } from "./format.js";
+import { colourOf, grouped } from "./format.js";
 import { remember, wanted } from "./place.js";
 import { regionEditor } from "./region-editor.js";
 import { overlay } from "./stage.js";
@@ -55,7 +55,7 @@ export function regionsPanel(name, timeLapse, changed) {
   async function load() {
     const mine = ++asked, listed = await ask(path, { at: timeLapse.isAtNewest() ? null : timeLapse.picture()?.captured });
     if (mine !== asked) return;
-    regions = [...Map.groupBy(listed, (each) => each.key).values()].map((series, place) => {
+    regions = [...grouped(listed, (each) => each.key).values()].map((series, place) => {
       const drawn = series.find((each) => each.box);
       return { ...(drawn ?? series[0]), series, place, isDrawn: Boolean(drawn), colour: colourOf(place) };
     });

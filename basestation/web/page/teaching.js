@@ -3,6 +3,7 @@
 import { actions, foldedPanel } from "./actions.js";
 import { ask, ofNode } from "./api.js";
 import { button, fill, h, row } from "./dom.js";
+import { grouped } from "./format.js";
 import { overlay } from "./stage.js";
 
 const BRUSHES = { leaf: ["Mark leaf", "#7dff7d"], other: ["Mark not leaf", "#ff8a5c"] };
@@ -39,7 +40,7 @@ export function teachingPanel(name, timeLapse) {
 
   async function learn() {
     const mine = ++asked, of = (some, wanted) => some.filter(({ sort }) => sort === wanted).map(({ points }) => points);
-    const marks = [...Map.groupBy(strokes, ({ frame }) => frame)].map(([frame, some]) => ({ frame, leaf: of(some, "leaf"), other: of(some, "other") }));
+    const marks = [...grouped(strokes, ({ frame }) => frame)].map(([frame, some]) => ({ frame, leaf: of(some, "leaf"), other: of(some, "other") }));
     const isEnough = Object.keys(BRUSHES).every((sort) => of(strokes, sort).length) && timeLapse.picture();
     const lesson = isEnough && await ask(ofNode(name, "lessons"), {}, "POST", { marks, shown: timeLapse.picture().frame }).catch((error) => ({ error }));
     if (mine !== asked) return;

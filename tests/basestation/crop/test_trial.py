@@ -37,6 +37,7 @@ PLOTS = [
     plot("a", "2", "100 $mM$ é", 14),
     plot("b", "frame", "100 $mM$ é", 30, 40),
     plot("c", "1", "50", 7, 8),
+    plot("c", "grey card", "-", 0, 0),
 ]
 
 

@@ -172,6 +172,9 @@ def test_a_deleted_node_leaves_no_row_and_its_neighbour_loses_none(rig):
     add_event(rig.db, 2, Event("note", rig.clock.now, "sown"))
     change_labels(rig.db, {"goes": {"": {"plot": "1"}}}, None)
     rig.settle()
+    queue.requeue(rig.db, 2, 1)
+    turn = queue.next_turn(rig.db, 2, 1, rig.clock.now, 4, previews=False)
     for node_id in (2, 3):
         delete_node(rig.db, node_id)
+    assert queue.is_stale(rig.db, turn) and not queue.next_turn(rig.db, 2, 1, 0, 4, previews=False)
     assert counts() == before

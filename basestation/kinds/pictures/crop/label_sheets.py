@@ -2,6 +2,8 @@
 
 import csv
 import io
+import itertools
+import re
 from collections.abc import Iterator, Mapping
 from sqlite3 import Connection
 
@@ -10,11 +12,13 @@ from basestation.kinds.pictures.crop.regions import list_regions
 from basestation.store.label_history import Changes, label_histories, label_names
 from basestation.store.labels import WHOLE_NODE, check_label
 from basestation.store.nodes import nodes_and_kinds
-from basestation.support.spreadsheets import END, as_typed, text_cells
+from basestation.support.spreadsheets import END, DecimalMark, as_typed, text_cells
 from node.crop import FRAME
 from node.errors import SparsefieldError
 
 MAX_SHEET_BYTES, MAX_LABELS, MAX_LETTERS = 4_000_000, 100, 200
+
+_HEADER = re.compile(r'(?:^|[,;\t]) {0,9}"?node(?="? {0,9}(?:[,;\t]|$))', re.I | re.M)
 
 
 def label_keys(db: Connection) -> dict[str, dict[str, str]]:
@@ -41,39 +45,49 @@ def read_sheet(db: Connection, data: bytes) -> dict[str, Changes]:
     """An empty cell removes that label. A row with no region is of the whole node."""
     if len(data) > MAX_SHEET_BYTES:
         raise SparsefieldError(f"the file is larger than the limit of {MAX_SHEET_BYTES} bytes")
-    try:
-        text = data.decode("utf-8-sig").lstrip()
-        delimiter = max(",;\t", key=text.partition("\n")[0].count)
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
-        rows = [(reader.line_num, [as_typed(cell.strip()) for cell in row]) for row in reader]
-    except UnicodeDecodeError:
-        raise SparsefieldError('the file is not UTF-8 text: save it as "CSV UTF-8"') from None
-    except csv.Error as error:
-        raise SparsefieldError(f"line {reader.line_num} cannot be read as CSV: {error}") from None
-    header = (
-        [n.lower() if n.lower() in ("node", "region") else n for n in rows[0][1]] if rows else []
-    )
-    if "node" not in header:
-        raise SparsefieldError("the first row must name the columns: node, region and your labels")
+    (_, header), *rows = _rows_from_header(data)
+    known = [*label_names(label_histories(db).values()), "node", "region"]
+    spellings = {name.casefold(): name for name in known}
+    header = [name if name in known else spellings.get(name.casefold(), name) for name in header]
     if twice := [name for name in header if name and header.count(name) > 1]:
         raise SparsefieldError(f"two columns are named {twice[0]!r}")
     by_node: dict[str, dict[str, dict[str, str | None]]] = {}
-    for line, cells in rows[1:]:
-        if any(
-            cell
-            for cell, name in zip(cells, [*header, *[""] * len(cells)], strict=False)
-            if not name
-        ):
+    for line, cells in rows:
+        pairs = list(itertools.zip_longest(header, cells, fillvalue=""))
+        if any(cell and not name for name, cell in pairs):
             raise SparsefieldError(f"line {line} has a value in a column with no name")
-        if any(cells):
-            row: dict[str, str | None] = {name: None for name in header if name}
-            row |= {name: cell for name, cell in zip(header, cells, strict=False) if cell}
-            node, region = row.pop("node") or "", row.pop("region", None) or WHOLE_NODE
-            if by_node.setdefault(node, {}).setdefault(region, row) != row:
-                raise SparsefieldError(f"line {line} labels {node} {region} again, differently")
+        row = {name: cell or None for name, cell in pairs if name}
+        node, region = row.pop("node") or "", row.pop("region", None) or WHOLE_NODE
+        if by_node.setdefault(node, {}).setdefault(region, row) != row:
+            raise SparsefieldError(f"line {line} labels {node} {region} again, differently")
     if not by_node:
-        raise SparsefieldError("the file has no rows under its first")
+        raise SparsefieldError("the file has no rows under the names of its columns")
     return checked_changes(db, by_node)
+
+
+def _rows_from_header(data: bytes) -> list[tuple[int, list[str]]]:
+    """Those that are not empty, each with its line's number."""
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise SparsefieldError('the file is not UTF-8 text: save it as "CSV UTF-8"') from None
+    if not (header := _HEADER.search(text := text.replace("\r\n", "\n").replace("\r", "\n"))):
+        raise SparsefieldError("a row must name the columns: node, region and your labels")
+    start = text.rfind("\n", 0, header.end()) + 1
+    above, text = text.count("\n", 0, start), text[start:]
+    delimiter = max(",;\t", key=text.partition("\n")[0].count)
+    mark: DecimalMark = "comma" if delimiter == ";" else "point"
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True, skipinitialspace=True)
+    try:
+        rows = [
+            (above + reader.line_num, [as_typed(c.strip(), mark) for c in row]) for row in reader
+        ]
+    except csv.Error as error:
+        line = above + reader.line_num
+        raise SparsefieldError(f"line {line} cannot be read as CSV: {error}") from None
+    if "node" not in map(str.casefold, rows[0][1]):
+        raise SparsefieldError(f"line {above + 1} must name the columns, one of them node")
+    return [(line, cells) for line, cells in rows if any(cells)]
 
 
 def checked_changes(db: Connection, by_node: Mapping[str, Changes]) -> dict[str, Changes]:

@@ -49,7 +49,9 @@ def draw_comparison(comparison: Comparison, form: Literal["svg", "png"]) -> byte
         for date in {day.date for day in every if day.after_break}:
             axes.axvline(dates.date2num(date) - 0.5, color="0.55", linestyle=":", linewidth=0.8)
         length = (max(day.date for day in every) - min(day.date for day in every)).days
-        locator = dates.AutoDateLocator() if length > 7 else dates.DayLocator()
+        locator = (
+            dates.AutoDateLocator(minticks=3, maxticks=8) if length > 7 else dates.DayLocator()
+        )
         axes.xaxis.set_major_locator(locator)
         axes.xaxis.set_major_formatter(dates.DateFormatter("%d %b" if length < 300 else "%b %Y"))
         years = sorted({day.date.year for day in every})

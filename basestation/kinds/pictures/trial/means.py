@@ -16,6 +16,9 @@ from node.errors import SparsefieldError
 BUILT_IN = ("node", "region")
 """What plots can be grouped by, beside their labels."""
 
+LEFT_OUT = "-"
+"""As a label's value, it keeps a region such as a grey card out of the comparison."""
+
 Unit = Literal["region", "camera"]
 
 
@@ -81,7 +84,11 @@ def _members(plots: Sequence[Plot], by: str) -> Iterator[tuple[Plot, str, PlotDa
     for plot in sorted(plots, key=lambda plot: plot.is_whole):
         for each in plot.days:
             value = ({"node": plot.node, "region": plot.region} | each.labels).get(by)
-            if value and not (plot.is_whole and each.day.date in in_regions[plot.node]):
+            if (
+                value
+                and value != LEFT_OUT
+                and not (plot.is_whole and each.day.date in in_regions[plot.node])
+            ):
                 in_regions[plot.node].add(each.day.date)
                 yield plot, value, each
 
