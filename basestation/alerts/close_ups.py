@@ -12,7 +12,7 @@ from basestation.store.alerts import fired_since
 from basestation.store.database import transaction
 from node.support.clock import DAY
 
-_SEEN_IN_A_PICTURE = ("fall", "blocked", "moved")
+_SEEN_IN_A_PICTURE = ("fall", "decline", "blocked", "moved")
 _FRESH_SECONDS = 3600
 
 

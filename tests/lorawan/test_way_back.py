@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from basestation.kinds.pictures.orders import asking, close_ups, table
 from basestation.kinds.pictures.orders.forecast import forecast
+from basestation.store.events import list_events
 from node import changes
 from node.errors import PacketError, SparsefieldError
 from node.protocol.downlinks import PIECE_PORT, SHARD_PORT, STANDING_PORT, Downlink, Shard
@@ -86,7 +87,8 @@ def test_a_close_up_and_a_setting_cross_without_delaying_a_frame(field):
     site.solve()
     cost = forecast(site.db, site.node, 2500)
     wish = asking.ask_for_close_up(site.db, site.node, most_bytes=2500)
-    (change,) = asking.ask_for_settings(site.db, [site.node], {"camera.sensing.bytes": 111})
+    values = {"camera.sensing.bytes": 111, "camera.crop": [0, 0, 0.9, 0.9]}
+    (change,) = asking.ask_for_settings(site.db, [site.node], values)
     with pytest.raises(SparsefieldError, match="set fewer at once"):
         many = {f"camera.regions.plot {n}": [0, 0, 1, 1] for n in range(5)}
         asking.ask_for_settings(site.db, [site.node], many)
@@ -97,6 +99,7 @@ def test_a_close_up_and_a_setting_cross_without_delaying_a_frame(field):
     assert [table.find_order(site.db, each)["state"] for each in (wish, change)] == ["done"] * 2
     assert 2000 < len(close_ups.file_of(site.db, wish)) <= 2500
     assert table.standing_of(site.db, site.node).settings["in_force"]["camera.sensing.bytes"] == 111
+    assert [each.text for each in list_events(site.db, site.node)] == ["the crop was changed"]
     pictures = site.radio.pictures
     assert len(pictures) == 16 and len(pictures[-1].payload) == 111
     assert max(each.tag.age for each in pictures) < 120

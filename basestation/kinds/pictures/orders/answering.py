@@ -4,9 +4,10 @@ from sqlite3 import Connection, Row
 
 from basestation.kinds.pictures.orders import close_ups, table
 from basestation.kinds.pictures.orders.asking import order_bytes
+from basestation.kinds.pictures.orders.breaks import mark_change
 from basestation.store import streams
 from node.errors import PacketError
-from node.protocol.orders import CloseUp, Instruction
+from node.protocol.orders import Change, CloseUp, Instruction
 from node.protocol.radio_tags import EPOCHS
 from node.protocol.replies import Piece, Reply, Result, Standing, join_shards
 
@@ -76,3 +77,5 @@ def _record_piece(db: Connection, order: Row, piece: Piece) -> None:
 def _deliver(db: Connection, order: Row, body: bytes) -> None:
     if isinstance(wish := table.order_of(order).task, CloseUp):
         close_ups.save_close_up(db, order, wish, body)
+    elif isinstance(wish, Change):
+        mark_change(db, order["node_id"], wish)
