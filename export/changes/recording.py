@@ -62,7 +62,7 @@ class _Watcher(NodeChoices):
         choice = super().level(coder, depth, ahead, setting)
         assert isinstance(coder, Writer)
         self.writer, self._step = coder, setting.step
-        target = self.levels[depth - 1].detail.reshape(ahead.bases.shape[1:])
+        target = ahead.axes.turn(self.levels[depth - 1].detail).reshape(ahead.bases.shape[1:])
         classes = (
             np.zeros(ahead.hints.shape[1:])
             if not choice or choice.classes is None

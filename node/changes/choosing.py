@@ -14,9 +14,10 @@ from node.changes.rebuilding import Choices, LevelChoice
 from node.changes.trellis import DISTORTION
 
 _FORECAST_GAIN = 0.85  # the share of a level's bits that is left once it has been forecast
-_MOTION_PRICE, _BLEND_PRICE, _MAP_PRICE = 0.7, 1.5, 1.0  # of their bits, against a measurement's
+_MOTION_PRICE, _BLEND_PRICE, _MAP_PRICE = 1.0, 1.5, 1.0  # of their bits, against a measurement's
 _SLACK = 0.1  # how far the finer levels' bits may be from what they want
 _TRIALS = 8
+_LW = (1, 1, 1)
 
 
 class NodeChoices(Choices):
@@ -29,7 +30,7 @@ class NodeChoices(Choices):
         self.price = 1.0
         self.demands: list[np.ndarray] = []
         self.prices: dict[int, tuple] = {}
-        self.weights = [1.0] * len(self.levels)
+        self.weights = [*_LW, *[1.0] * 9][: len(self.levels)]
 
     def survey(self, guess: Sequence[wavelet.Level], bits: float) -> None:
         """Set the price at which correcting `guess` would take `bits`."""
@@ -64,7 +65,7 @@ class NodeChoices(Choices):
         for finer in range(1, depth):
             closing.flag(f"level{finer}", False)
         limit = self.room - rebuilding.CLOSING_BITS - (closing.spent - coder.spent)
-        target = self.levels[depth - 1].detail.reshape(ahead.bases.shape[1:])
+        target = ahead.axes.turn(self.levels[depth - 1].detail).reshape(ahead.bases.shape[1:])
         blend = self._blend(target, ahead, depth)
         start = coder.fork()
         start.flag(f"level{depth}", True)

@@ -10,6 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from node.changes import network
+from node.changes.axes import Axes
+from node.changes import axes as AX
 from node.changes.network import ONE
 from node.changes.planes import UNIT, blur, enlarge, pool
 from node.changes.wavelet import Level
@@ -50,8 +52,10 @@ class Setting:
 class Forecast:
     inputs: np.ndarray
     """What the network saw."""
+    axes: Axes
+    """The colour axes that the level is measured on."""
     bases: np.ndarray
-    """[2 turns, 9 bands, rows, columns]: the odds of each cell, its neighbours apart."""
+    """[4, 9 bands, height, width]: the first guess, the others less it, the network's change."""
     hints: np.ndarray
     """[2 turns, 9 bands, rows, columns]: each cell's odds, until its neighbours are known."""
 
@@ -61,18 +65,26 @@ def forecast(
 ) -> Forecast:
     """`low` is this level's decoded low band, and `coarser` the classes of the level before."""
     shape = low.shape[1:]
+    misses = np.concatenate([low - guesses[0].low, [low[0] - guess.low[0] for guess in guesses[1:]]])
+    coarse = np.concatenate([low, misses])
+    smooth = blur(coarse)
+    # The picture's planes, the first guess's miss in them, and the others' misses in brightness.
+    edges = setting.scaled(coarse - smooth)
+    W = AX._W
+    samples = [edges[None, :3] * W[0] // 2, edges[None, 3:6] * W[1] // 2, setting.scaled(guesses[0].detail * (W[2] / 2)).swapaxes(0, 1)]
+    axes = Axes(np.concatenate(samples))
     bases = np.empty((GUESSES + 1, 9, *shape), np.float32)
-    bases[0] = guesses[0].detail.reshape(9, *shape)
-    for base, guess in zip(bases[1:], guesses[1:], strict=False):
-        np.subtract(guess.detail.reshape(9, *shape), bases[0], out=base)
-    inputs = stack(_inputs(low, guesses, bases, coarser, depth, setting), shape)
+    for place, guess in enumerate(guesses):
+        detail = guess.detail - guesses[0].detail if place else guess.detail
+        bases[place] = axes.turn(detail).reshape(9, *shape)
+    inputs = stack(_inputs(low, misses, smooth, edges, axes, bases, coarser, depth, setting), shape)
     hidden = network.hidden("level", inputs)
     outputs = network.layer("level.out")(hidden)
     bases[-1] = setting.unscaled(outputs[:9])
     for base, gates in zip(bases, outputs[9:].reshape(GUESSES, -1, *shape), strict=False):
         bases[-1] += np.rint(base * (gates.clip(-2 * ONE, 2 * ONE) / ONE)[GATE_OF_BAND])
     hints = network.layer("level.hints")(np.rint(pool(hidden) / 4))
-    return Forecast(inputs, bases, hints.reshape(2, 9, *hints.shape[1:]))
+    return Forecast(inputs, axes, bases, hints.reshape(2, 9, *hints.shape[1:]))
 
 
 def stack(parts: Sequence[np.ndarray | int], shape: tuple[int, ...]) -> np.ndarray:
@@ -92,21 +104,12 @@ def class_inputs(classes: np.ndarray, factor: int, shape: tuple[int, ...]) -> np
     return enlarge(size_of(planes.astype(np.float32) * ONE).astype(np.int16), factor, shape)
 
 
-def _inputs(
-    low: np.ndarray,
-    guesses: Sequence[Level],
-    bases: np.ndarray,
-    coarser: np.ndarray,
-    depth: int,
-    setting: Setting,
-) -> list[np.ndarray | int]:
+def _inputs(low, misses, smooth, edges, axes, bases, coarser, depth, setting):
     grey = UNIT << depth
-    lows = np.stack([guess.low[0] for guess in guesses])
-    misses = low[0] - lows
-    coarse = np.concatenate([low, low[1:] - guesses[0].low[1:], misses])
-    smooth = blur(coarse)
-    # The picture's planes, the first guess's miss in colour, and each guess's in brightness.
-    edges = setting.scaled(coarse - smooth)
+    order = [0, 1, 2, 4, 5, 3, 6, 7]
+    smooth = smooth[order]
+    turned = axes.turn(edges[:6].reshape(2, 3, *low.shape[1:]).swapaxes(0, 1))
+    edges = np.concatenate([turned[:, 0], turned[1:, 1], edges[[3, 6, 7]]]).clip(-1023, 1023)
     first, others = edges[5], edges[6:]
     leads = np.concatenate([(edges[0] - first)[None], first - others]).clip(-1023, 1023)
     fits = np.rint(blur(leads * first) / (blur(leads * leads) + ONE * ONE // 32) * ONE)

@@ -6,19 +6,29 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from node.changes.motion import FINE, MARGIN, SIDES, framed
-from node.changes.planes import blur, enlarge, extend, pool
+from node.changes.planes import blur, enlarge, extend, mix, pool
 
 DETAIL_ENERGY = 48
 """What a squared error of one in a picture comes to in its `detail`."""
 
-_COARSE_SHARE = 0.8
+_COARSE_SHARE = 0.9
 _ROUGH_STEP = 4  # pixels
 _ROUGH_REACH = 5  # steps
 
 
-def detail(colours: np.ndarray) -> np.ndarray:
+_AX = 1
+
+
+def main_axis(target: np.ndarray, source: np.ndarray) -> np.ndarray:
+    """The mix of red, green and blue along which two pictures' edges differ most."""
+    miss = target[:, ::3].astype(np.float32) - source[:, ::3]
+    edges = (miss[..., 4:] - miss[..., :-4]).reshape(3, -1)
+    return np.linalg.eigh(edges @ edges.T * _AX + 1)[1][:, -1]
+
+
+def detail(colours: np.ndarray, axis: np.ndarray) -> np.ndarray:
     """Brightness, less most of what is coarse in it: that is cheap to measure afterwards."""
-    brightness = colours.sum(axis=0, dtype=np.float32) * 4
+    brightness = mix(axis[None] * DETAIL_ENERGY**0.5, colours)[0]
     smooth = blur(blur(pool(pool(brightness)) / 16))
     for shape in (2 * smooth.shape[0], 2 * smooth.shape[1]), brightness.shape:
         smooth = blur(enlarge(smooth, 2, shape))
@@ -28,13 +38,13 @@ def detail(colours: np.ndarray) -> np.ndarray:
 class Sources:
     """The `detail` of each of `sources`, and how each but the last roughly fits `target`."""
 
-    def __init__(self, sources: Sequence[np.ndarray], target: np.ndarray) -> None:
+    def __init__(self, sources: Sequence[np.ndarray], target: np.ndarray, axis: np.ndarray) -> None:
         self._shape = target.shape
         self._halves = np.empty((len(sources), 2, 2, *framed(target).shape), np.int16)
         self._views: dict[tuple[int, ...], np.ndarray] = {}
         fits = []
         for place, (source, halves) in enumerate(zip(sources, self._halves, strict=True)):
-            plane = detail(source)
+            plane = detail(source, axis)
             halves[0, 0] = upper = framed(plane)
             halves[1, 0] = lower = _between(upper)
             halves[0, 1], halves[1, 1] = _between(upper.T).T, _between(lower.T).T

@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from node.changes import tables
 from node.changes.coder import CERTAIN
-from node.changes.matching import DETAIL_ENERGY, Sources, detail
+from node.changes.matching import DETAIL_ENERGY, Sources, detail, main_axis
 from node.changes.motion import (
     CONTEXTS,
     MAX_VECTOR,
@@ -27,7 +27,7 @@ _STRIDES = {64: 2, 32: 2, 16: 2, 8: 2}
 _SAMPLED_SIDE = 16  # A larger block is judged on as many pixels as one of this side.
 _BATCH = 1 << 15  # pixels of windows worked on at once, so that they stay in the cache
 _LEAST_ERROR = 30  # in bits. A block with less is not searched.
-_KNEE = 0.5  # bits a pixel. A larger error will be measured, so a patch saves bits, not error.
+_KNEE = 0.2  # bits a pixel. A larger error will be measured, so a patch saves bits, not error.
 _KNEE_POWER = 0.5
 _COPY_BITS, _SAME_BITS, _OTHER_BITS = 3.2, 2.3, 4.2
 _LEAD_CAUTION = 0.3
@@ -46,8 +46,9 @@ class Search:
         busy: dict[int, np.ndarray],
         price: float,
     ) -> None:
-        self.target, self.price = detail(target), price * DETAIL_ENERGY
-        self.sources = Sources(sources, self.target)
+        axis = main_axis(target, sources[0])
+        self.target, self.price = detail(target, axis), price * DETAIL_ENERGY
+        self.sources = Sources(sources, self.target, axis)
         errors, shifts = zip(*map(self._shift, range(len(sources))), strict=True)
         self.motion = Motion(list(shifts), int(np.argmin(errors)))
         self.grid = Grid(busy, shifts[self.motion.ground])

@@ -152,11 +152,12 @@ def correct(
         )
         choice = choices.level(coder, depth, ahead, setting)
         detail, classes = _code_level(coder, ahead, choice, depth, setting.step, counter)
+        detail = ahead.axes.turn(detail.reshape(3, 3, *low.shape[1:]), -1)
         del ahead, choice
         maps.insert(0, classes)
         finer = first[depth - 2].low if depth > 1 else prediction.planes
         low = wavelet.synthesise(
-            wavelet.Level(low, detail.reshape(3, 3, *low.shape[1:])), finer.shape[1:]
+            wavelet.Level(low, detail), finer.shape[1:]
         )
 
     measured = planes.to_colours(low)
