@@ -8,7 +8,8 @@ import tensorflow as tf
 
 from export.changes.recording import Piece
 from export.changes.weights import Weights, evidence_mask
-from node.changes import budget, cells, network, tables
+from export.ect.soap import Soap
+from node.changes import budget, cells, network, polish, tables
 from node.changes.forecast import GATE_OF_BAND, GUESSES
 
 Tensors = dict[str, tf.Tensor]
@@ -33,8 +34,12 @@ def level_loss(weights: Tensors, batch: Tensors) -> tf.Tensor:
 
 def polish_loss(weights: Tensors, batch: Tensors) -> tf.Tensor:
     """How much the error rises."""
-    change = _layer(weights["polish.out"], _hidden(weights, "polish", batch["inputs"], 1.0)) / 8
+    change = _layer(weights["polish.out"], _hidden(weights, "polish", batch["inputs"], 1.0))
+    change /= polish.OUTPUT_SCALE
     return _mean(change * (change - 2 * batch["target"]) / budget.PRICE, batch)[None]
+
+
+LOSSES = {"level": level_loss, "polish": polish_loss}
 
 
 def fit(
@@ -44,25 +49,20 @@ def fit(
     seconds: float,
     rate: float,
 ) -> Weights:
-    """Adam, for so much processor time, with a rate that falls from `rate` to nothing."""
+    """For so much processor time, with a rate that falls from `rate` to nothing."""
     variables = {name: tf.Variable(array, dtype=tf.float32) for name, array in weights.items()}
-    moments = {name: [tf.Variable(0 * v), tf.Variable(0 * v)] for name, v in variables.items()}
+    optimiser = Soap(list(variables.values()))
+    refresh = tf.function(optimiser.refresh, autograph=False)
 
-    @tf.function
-    def descend(batch: Tensors, pace: tf.Tensor) -> tf.Tensor:
+    @tf.function(autograph=False)
+    def descend(batch: Tensors, pace: tf.Tensor, observe: bool) -> tf.Tensor:
         with tf.GradientTape() as tape:
-            parts = loss(
-                variables, {name: tf.cast(part, tf.float32) for name, part in batch.items()}
-            )
+            parts = loss(variables, {name: tf.cast(x, tf.float32) for name, x in batch.items()})
             total = tf.reduce_sum(parts)
-        slopes = {name: s for name, s in tape.gradient(total, variables).items() if s is not None}
-        clipped, _ = tf.clip_by_global_norm([tf.convert_to_tensor(s) for s in slopes.values()], 300)
-        for name, slope in zip(slopes, clipped, strict=True):
-            mean, square = moments[name]
-            mean.assign(0.9 * mean + 0.1 * slope)
-            square.assign(0.99 * square + 0.01 * slope**2)
-            change = mean / (tf.sqrt(square) + 1e-6)
-            variables[name].assign_sub(pace * (change + 0.02 * variables[name] * ("." in name)))
+        slopes, _ = tf.clip_by_global_norm(tape.gradient(total, list(variables.values())), 2000)
+        if observe:
+            optimiser.observe(slopes)
+        optimiser.apply(slopes, pace)
         return parts
 
     rng, started = np.random.default_rng(len(pieces)), time.process_time()
@@ -70,8 +70,10 @@ def fit(
     while (done := (time.process_time() - started) / seconds) < 1:
         chosen = [pieces[place] for place in rng.integers(len(pieces), size=_BATCH)]
         batch = {name: np.stack([piece[name] for piece in chosen]) for name in chosen[0]}
-        pace = rate * min(1, len(losses) / 100, 1.5 * (1 - done))
-        losses.append(descend(batch, tf.constant(pace, tf.float32)).numpy())
+        pace = tf.constant(rate * min(len(losses) / 100, 1 - done), tf.float32)
+        losses.append(descend(batch, pace, len(losses) % 4 == 0).numpy())
+        if len(losses) % (10 if len(losses) < 100 else 80) == 5:
+            refresh()
     fifths = [
         part.mean(axis=0).round(2).tolist() for part in np.array_split(np.array(losses, float), 5)
     ]

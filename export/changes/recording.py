@@ -1,16 +1,18 @@
 """Running the codec, and keeping pieces of what its networks saw and should have said."""
 
-import dataclasses
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 
-from node import changes
+from node.changes import Reference
+from node.changes.codec import encode_with
+from node.packets.planning import split_budget
 from node.changes import planes, polish
 from node.changes.choosing import NodeChoices
 from node.changes.coder import Coder, Writer
 from node.changes.forecast import GUESSES, Forecast, Setting
-from node.changes.rebuilding import LevelChoice
+from node.changes.choices import LevelChoice
 
 PIECE = 32
 
@@ -21,29 +23,39 @@ _POLISH_PIECES = 5
 Piece = dict[str, np.ndarray]
 
 
-@dataclasses.dataclass
 class Record:
-    levels: list[Piece] = dataclasses.field(default_factory=list)
-    polish: list[Piece] = dataclasses.field(default_factory=list)
-    set_flags: Counter[str] = dataclasses.field(default_factory=Counter)
-    all_flags: Counter[str] = dataclasses.field(default_factory=Counter)
+    def __init__(self) -> None:
+        self._pieces: dict[str, list[Piece]] = {"level": [], "polish": []}
+        self.set_flags: Counter[str] = Counter()
+        self.all_flags: Counter[str] = Counter()
+
+    def add(self, pictures: list[np.ndarray], budget: int, rng: np.random.Generator) -> None:
+        """The first picture mostly gets more bytes, to stand for a camera that has run a while."""
+        references: dict[int, Reference] = {}
+        for frame, picture in enumerate(pictures):
+            length = budget * int(rng.choice([1, 3, 5]) if frame == 0 else 1)
+            watcher = _Watcher(picture, rng, np.float32((666 / length) ** 0.7))
+            _, references[frame] = encode_with(watcher, frame, references, *split_budget(length, 8000))
+            self._pieces["level"] += watcher.pieces()
+            self._pieces["polish"] += watcher.polish
+            for context, (ones, flags) in watcher.writer.seen.items():
+                self.set_flags[context] += ones
+                self.all_flags[context] += flags
+
+    def save(self, folder: Path, label: str) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for network, pieces in self._pieces.items():
+            arrays = {name: np.stack([piece[name] for piece in pieces]) for name in pieces[0]}
+            np.savez(folder / f"{network}-{label}.npz", allow_pickle=False, **arrays)
 
 
-def record(pictures: list[np.ndarray], budget: int, into: Record, rng: np.random.Generator) -> None:
-    """The first picture mostly gets more bytes, to stand for a camera that has run for a while."""
-    references: dict[int, changes.Reference] = {}
-    for frame, picture in enumerate(pictures):
-        length = budget * int(rng.choice([1, 3, 5]) if frame == 0 else 1)
-        watcher = _Watcher(picture, rng, np.float32((666 / length) ** 0.7))
-        count = -(-length // 8000)
-        _, references[frame] = changes.codec.encode_with(
-            watcher, frame, references, count, length // count
-        )
-        into.levels += watcher.pieces()
-        into.polish += watcher.polish
-        for context, (ones, flags) in watcher.writer.seen.items():
-            into.set_flags[context] += ones
-            into.all_flags[context] += flags
+def newest_pieces(folder: Path, network: str, most: int) -> list[Piece]:
+    pieces: list[Piece] = []
+    for path in sorted(folder.glob(f"{network}-*.npz"), key=lambda path: -path.stat().st_mtime):
+        if len(pieces) < most:
+            arrays = dict(np.load(path))
+            pieces += [dict(zip(arrays, row, strict=True)) for row in zip(*arrays.values(), strict=True)]
+    return pieces
 
 
 class _Watcher(NodeChoices):
@@ -62,7 +74,7 @@ class _Watcher(NodeChoices):
         choice = super().level(coder, depth, ahead, setting)
         assert isinstance(coder, Writer)
         self.writer, self._step = coder, setting.step
-        target = ahead.axes.turn(self.levels[depth - 1].detail).reshape(ahead.bases.shape[1:])
+        target = self.target(depth, ahead)
         classes = (
             np.zeros(ahead.hints.shape[1:])
             if not choice or choice.classes is None
@@ -78,12 +90,12 @@ class _Watcher(NodeChoices):
         return choice
 
     def strengths(
-        self, picture: np.ndarray, correction: np.ndarray, seen: np.ndarray
+        self, picture: np.ndarray, polished: polish.Polish
     ) -> tuple[int, int]:
-        error = polish.fold(planes.from_colours(self.colours) - picture) / self._step
-        whole = {"inputs": seen, "target": np.concatenate(error).astype(np.float16)}
+        error = polished.axes.turn(polish.fold(planes.from_colours(self.colours) - picture)) / self._step
+        whole = {"inputs": polished.inputs, "target": np.concatenate(error).astype(np.float16)}
         self.polish = [self._cut(whole) for _ in range(_POLISH_PIECES)]
-        return super().strengths(picture, correction, seen)
+        return super().strengths(picture, polished)
 
     def pieces(self) -> list[Piece]:
         result = [

@@ -12,9 +12,10 @@ Weights = dict[str, np.ndarray]
 
 _NETWORKS = {"level": (50, 32, 2, {"out": 21, "hints": 18}), "polish": (44, 32, 4, {"out": 12})}
 _MAX_SHIFT = 12
+_FEWEST_FLAGS = 8
 
 
-def initial(rng: np.random.Generator) -> Weights:
+def initial(rng: np.random.Generator) -> dict[str, np.ndarray]:
     """Networks that change nothing, and a map that expects a cell to be like its neighbours."""
     weights = {}
     for name, (inputs, width, depth, heads) in _NETWORKS.items():
@@ -26,7 +27,7 @@ def initial(rng: np.random.Generator) -> Weights:
     weights["evidence"] = np.tile([0.1, 0.25], (2, 9, 9)) * evidence_mask()
     classes = np.arange(tables.MAX_CLASS)
     weights["hazards"] = np.stack([np.where(classes, 0.6, 1), -0.7 * classes - 0.5 * (classes > 0)])
-    return weights
+    return to_tables(weights) | priors({}, {})
 
 
 def evidence_mask() -> np.ndarray:
@@ -37,32 +38,40 @@ def evidence_mask() -> np.ndarray:
     return mask.reshape(2, 9, 18)
 
 
-def to_tables(weights: Weights, priors: Mapping[str, int]) -> dict[str, np.ndarray]:
-    result = {
-        "contexts": np.array(list(priors), "U"),
-        "priors": np.array(list(priors.values()), "<u2"),
-    }
+def priors(ones: Mapping[str, int], flags: Mapping[str, int]) -> dict[str, np.ndarray]:
+    """From how many flags of each context were set, and how many there were."""
+    contexts = sorted(context for context in flags if flags[context] >= _FEWEST_FLAGS)
+    chances = [CERTAIN * (ones[context] + 1) // (flags[context] + 2) for context in contexts]
+    return {"contexts": np.array(contexts, "<U"), "priors": np.array(chances, "<u2")}
+
+
+def to_tables(weights: Weights) -> dict[str, np.ndarray]:
+    result = {}
     for name, rows in weights.items():
-        if "." in name:
+        if name == "evidence":
+            result[name] = np.rint(256 * rows * evidence_mask()).astype("<i2")
+        elif name == "hazards":
+            above = CERTAIN / (1 + np.exp(-_odds()[:, None] * rows[0] - rows[1]))
+            result["classes"] = np.rint(above).clip(1, CERTAIN - 64).astype("<u2")
+        else:
             result[name], result[f"{name}.shift"] = _whole(rows)
-    result["evidence"] = np.rint(256 * weights["evidence"] * evidence_mask()).astype("<i2")
-    slopes, offsets = weights["hazards"]
-    above = CERTAIN / (1 + np.exp(-_odds()[:, None] * slopes - offsets))
-    result["classes"] = np.rint(above).clip(1, CERTAIN - 64).astype("<u2")
     return result
 
 
-def from_tables(stored: Mapping[str, np.ndarray]) -> Weights:
+def from_tables(stored: Mapping[str, np.ndarray], network: str) -> Weights:
+    """The level's network is fitted together with the tables of the map."""
     weights = {
         name: rows / 2.0 ** stored[f"{name}.shift"][:, None]
         for name, rows in stored.items()
-        if f"{name}.shift" in stored
+        if name.startswith(network) and f"{name}.shift" in stored
     }
-    lines = []
-    for above in stored["classes"].T / CERTAIN:
-        precise = (above > 0.002) & (above < 0.99)
-        lines.append(np.polyfit(_odds()[precise], np.log(above / (1 - above))[precise], 1))
-    return weights | {"evidence": stored["evidence"] / 256, "hazards": np.transpose(lines)}
+    if network == "level":
+        lines = []
+        for above in stored["classes"].T / CERTAIN:
+            precise = (above > 0.002) & (above < 0.99)
+            lines.append(np.polyfit(_odds()[precise], np.log(above / (1 - above))[precise], 1))
+        weights |= {"evidence": stored["evidence"] / 256, "hazards": np.transpose(lines)}
+    return weights
 
 
 def _odds() -> np.ndarray:

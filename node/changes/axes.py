@@ -10,29 +10,28 @@ from node.changes.planes import blur
 
 _ONE = 256
 _MAX_SLOPE = 2 * _ONE
-_DOUBT = 64
-_W = (2, 2, 1)
-_BL = 2
+_DOUBT = 64  # Where there is less to go by than this, the axes stay near the planes' own.
 
 
 class Axes:
-    """Fitted to `samples` [any, 3 planes, height, width] of whole numbers up to 1,023 in size."""
+    """Fitted to `samples` [any, 3 planes, height, width].
+
+    They are whole numbers, and at each place their squares in a plane sum to under 2²⁴.
+    """
 
     def __init__(self, samples: np.ndarray) -> None:
-        moments = np.rint(np.einsum("kij,kcij->cij", samples[:, 0], samples) / 16)
-        for _ in range(_BL):
-            moments = blur(moments)
+        moments = blur(blur(np.rint(np.einsum("kij,kcij->cij", samples[:, 0], samples) / 16)))
         slopes = np.rint(moments[1:] / (moments[0] + _DOUBT) * _ONE).clip(-_MAX_SLOPE, _MAX_SLOPE)
         length = np.rint(np.sqrt(_ONE**2 + slopes[0] ** 2 + slopes[1] ** 2))
-        self.along = np.rint(_ONE**2 / length) / _ONE
-        self.across = np.rint(slopes * _ONE / length) / _ONE
+        self._along = np.rint(_ONE**2 / length) / _ONE
+        self._across = np.rint(slopes * _ONE / length) / _ONE
         self._back = np.rint(slopes * _ONE / (length + _ONE)) / _ONE
 
     def turn(self, planes: np.ndarray, sign: int = 1) -> np.ndarray:
         """[3 planes, any, height, width] onto these axes, or back from them if `sign` is −1."""
-        across, back = sign * self.across[:, None], sign * self._back[:, None]
+        across, back = sign * self._across[:, None], sign * self._back[:, None]
         result = np.empty_like(planes)
         parts = np.rint(planes[1:] * across)
-        result[0] = np.rint(planes[0] * self.along) + parts[0] + parts[1]
+        result[0] = np.rint(planes[0] * self._along) + parts[0] + parts[1]
         np.subtract(planes[1:], np.rint((planes[0] + result[0]) * back), out=result[1:])
         return result

@@ -6,19 +6,22 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from node.changes import budget, framing, planes, rebuilding, wavelet
+from node.changes import framing, naming, planes, wavelet
+from node.changes.choices import Choices
 from node.changes.choosing import NodeChoices
 from node.changes.coder import CLOSING_BITS, Reader, Writer
 from node.changes.framing import Summary
-from node.changes.rebuilding import Choices, Decoded
+from node.changes.prediction import predict
+from node.changes.rebuilding import Decoded, rebuild
 from node.changes.reference import Reference, WrongReferenceError, check_of
 from node.errors import SparsefieldError
 from node.packets import limits
 from node.packets.header import COUNTER_PERIOD
 from node.packets.trailer import CropReport
 
-_MAX_STEP_CODE = (1 << rebuilding.STEP_CODE_BITS) - 1
-_OLDER = 1
+_PREDICTION_SHARE = 0.75  # of a frame's bits, at most
+_TOP_BITS = 40  # about what the step and the coarsest coefficients take
+_MAX_TRIES = 8
 
 
 def encode(
@@ -55,18 +58,18 @@ def encode_with(
     size = picture.shape[1], picture.shape[0]
     room, counter = framing.room(count, length), frame % COUNTER_PERIOD
     regions = framing.regions_that_fit(len(crop.regions), room) if crop else 0
-    named = _most_useful(picture, frame, references)
+    named = naming.most_useful(picture, frame, references)
     for used in [named, {}] if named else [named]:
         distances = tuple(frame - number for number in used)
         summary = Summary(size, counter, distances, check_of(list(used.values())), 0, crop)
         choices.room = room - summary.write(regions).length - CLOSING_BITS
         if result := _measure(choices, size, list(used.values()), counter):
-            writer, decoded = result
-            error = (picture - decoded.reference.picture.astype(np.float32)).ravel()
+            writer, reference = result
+            error = (picture - reference.picture.astype(np.float32)).ravel()
             psnr = 10 * math.log10(255**2 / max(float(error @ error) / len(error), 1e-3))
             head = dataclasses.replace(summary, psnr=psnr).write(regions)
             bits = np.concatenate([head.bits(), writer.finish()])
-            return framing.split(bits, frame, length), decoded.reference
+            return framing.split(bits, frame, length), reference
     raise SparsefieldError(f"{count} packets of {length} bytes are too few for a change frame")
 
 
@@ -83,59 +86,28 @@ def decode(packets: Iterable[bytes], frame: int, references: Mapping[int, Refere
     if named and (check_of(named) != summary.check or any(r.size != summary.size for r in named)):
         raise WrongReferenceError("the frames that it refers to are not as the node has them")
     reader, choices = Reader(stream), Choices()
-    prediction = rebuilding.predict(reader, summary.size, named, choices)
-    return rebuilding.correct(reader, prediction, summary.counter, choices)
-
-
-def _most_useful(
-    picture: np.ndarray, frame: int, references: Mapping[int, Reference]
-) -> dict[int, Reference]:
-    """The newest, and the older ones that look most like `picture`."""
-    present = _texture(picture)
-    newest: dict[int, Reference] = {}
-    older = []
-    for number in sorted((number for number in references if number < frame), reverse=True):
-        reference = references[number]
-        if reference.picture.shape != picture.shape:
-            continue
-        if not newest:
-            newest[number] = reference
-            continue
-        older.append((float(_texture(reference.picture) @ present), number, reference))
-        older = sorted(older, reverse=True)[:_OLDER]
-    return newest | {
-        number: reference for _, number, reference in sorted(older, key=lambda o: -o[1])
-    }
-
-
-def _texture(picture: np.ndarray) -> np.ndarray:
-    green = planes.pool(picture[..., 1].astype(np.float32))
-    coarse = planes.blur(planes.blur(planes.pool(green)))
-    fine = (green - planes.enlarge(coarse, 2, green.shape) / 4).ravel()
-    return fine / (np.linalg.norm(fine) + 1)
+    return rebuild(reader, predict(reader, summary.size, named, choices), summary.counter, choices)
 
 
 def _measure(
     choices: NodeChoices, size: tuple[int, int], references: list[Reference], counter: int
-) -> tuple[Writer, Decoded] | None:
+) -> tuple[Writer, Reference] | None:
     """None if the frame does not fit, or if it is better without its references."""
-    start = Writer()
-    if references:
-        newest = planes.from_colours(references[0].picture.transpose(2, 0, 1))
-        choices.survey(wavelet.decompose(newest), choices.room)
-    for _ in range(4):
-        start = Writer()
-        prediction = rebuilding.predict(start, size, references, choices)
-        if start.spent < 0.75 * choices.room:
-            break
-        choices.price *= 3
-    else:
-        return None
-    choices.survey(prediction.guesses[0], choices.room - start.spent - 40)
-    step_code = round(2 * math.log2(choices.price / budget.PRICE) - 8)
-    for code in range(min(max(step_code, 0), _MAX_STEP_CODE), _MAX_STEP_CODE + 1, 4):
-        writer = start.fork()
-        decoded = rebuilding.correct(writer, prediction, counter, choices, code)
+    alone = choices.error_from(None, choices.room)
+    for tries in range(_MAX_TRIES):
+        if references:
+            nearest = references[0].picture.transpose(2, 0, 1)
+            choices.error_from(wavelet.decompose(planes.from_colours(nearest)), choices.room)
+            choices.price *= 3**tries
+        writer = Writer()
+        prediction = predict(writer, size, references, choices)
+        if writer.spent > _PREDICTION_SHARE * choices.room:
+            continue
+        bits = choices.room - writer.spent - _TOP_BITS
+        if references and choices.error_from([first for first, *_ in prediction.guesses], bits) > alone:
+            return None
+        choices.prepare(prediction, bits, 2 * tries * (not references))
+        reference = rebuild(writer, prediction, counter, choices).reference
         if writer.spent <= choices.room:
-            return writer, decoded
+            return writer, reference
     return None

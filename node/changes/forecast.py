@@ -5,13 +5,12 @@ what the edges so far suggest, and says how likely each cell is to need measurin
 """
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from node.changes import network
 from node.changes.axes import Axes
-from node.changes import axes as AX
 from node.changes.network import ONE
 from node.changes.planes import UNIT, blur, enlarge, pool
 from node.changes.wavelet import Level
@@ -20,7 +19,7 @@ GUESSES = 3
 GATE_OF_BAND = np.array([0, 1, 2, 3, 3, 3, 3, 3, 3])
 """Each direction of brightness has gates of its own, and all colour bands share theirs."""
 
-_INPUT_LIMIT = 1023
+_LIMIT = 1023
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Setting:
     def scaled(self, values: np.ndarray) -> np.ndarray:
         """As a network's input, with ONE for a step."""
         scaled = values * (np.float32(ONE) / np.float32(self.step))
-        return np.rint(scaled, out=scaled).clip(-_INPUT_LIMIT, _INPUT_LIMIT, out=scaled)
+        return np.rint(scaled, out=scaled).clip(-_LIMIT, _LIMIT, out=scaled)
 
     def unscaled(self, outputs: np.ndarray) -> np.ndarray:
         return np.rint(outputs * np.float32(self.step / ONE))
@@ -61,36 +60,40 @@ class Forecast:
 
 
 def forecast(
-    low: np.ndarray, guesses: Sequence[Level], coarser: np.ndarray, depth: int, setting: Setting
+    low: np.ndarray, guesses: list[Level], coarser: np.ndarray, depth: int, setting: Setting
 ) -> Forecast:
-    """`low` is this level's decoded low band, and `coarser` the classes of the level before."""
+    """`low` is this level's decoded low band, and `coarser` the classes of the level before.
+
+    `guesses` is emptied, as a large picture leaves no memory to spare.
+    """
     shape = low.shape[1:]
-    misses = np.concatenate([low - guesses[0].low, [low[0] - guess.low[0] for guess in guesses[1:]]])
-    coarse = np.concatenate([low, misses])
-    smooth = blur(coarse)
-    # The picture's planes, the first guess's miss in them, and the others' misses in brightness.
-    edges = setting.scaled(coarse - smooth)
-    W = AX._W
-    samples = [edges[None, :3] * W[0] // 2, edges[None, 3:6] * W[1] // 2, setting.scaled(guesses[0].detail * (W[2] / 2)).swapaxes(0, 1)]
-    axes = Axes(np.concatenate(samples))
+    low_inputs, axes = _low_inputs(low, guesses, depth, setting)
     bases = np.empty((GUESSES + 1, 9, *shape), np.float32)
-    for place, guess in enumerate(guesses):
-        detail = guess.detail - guesses[0].detail if place else guess.detail
-        bases[place] = axes.turn(detail).reshape(9, *shape)
-    inputs = stack(_inputs(low, misses, smooth, edges, axes, bases, coarser, depth, setting), shape)
+    first = guesses.pop(0).detail
+    bases[0] = axes.turn(first).reshape(9, *shape)
+    for place in range(1, GUESSES):
+        bases[place] = axes.turn(guesses.pop(0).detail - first).reshape(9, *shape)
+    del first
+    inputs = stack(_inputs(low_inputs, bases, coarser, depth, setting), shape)
+    del low_inputs
     hidden = network.hidden("level", inputs)
+    hints = network.layer("level.hints")(np.rint(pool(hidden) / 4))
     outputs = network.layer("level.out")(hidden)
+    del hidden
     bases[-1] = setting.unscaled(outputs[:9])
     for base, gates in zip(bases, outputs[9:].reshape(GUESSES, -1, *shape), strict=False):
         bases[-1] += np.rint(base * (gates.clip(-2 * ONE, 2 * ONE) / ONE)[GATE_OF_BAND])
-    hints = network.layer("level.hints")(np.rint(pool(hidden) / 4))
     return Forecast(inputs, axes, bases, hints.reshape(2, 9, *hints.shape[1:]))
 
 
-def stack(parts: Sequence[np.ndarray | int], shape: tuple[int, ...]) -> np.ndarray:
+def stack(parts: Iterable[np.ndarray | int], shape: tuple[int, ...]) -> np.ndarray:
     """Planes and constants as one network's inputs."""
-    planes = [np.broadcast_to(part, (1, *shape)) if np.ndim(part) < 3 else part for part in parts]
-    return np.concatenate(planes, dtype=np.int16, casting="unsafe")
+    return np.concatenate(
+        [
+            np.full((1, *shape), part, np.int16) if isinstance(part, int) else part.astype(np.int16, copy=False)
+            for part in parts
+        ]
+    )
 
 
 def size_of(scaled: np.ndarray) -> np.ndarray:
@@ -104,28 +107,46 @@ def class_inputs(classes: np.ndarray, factor: int, shape: tuple[int, ...]) -> np
     return enlarge(size_of(planes.astype(np.float32) * ONE).astype(np.int16), factor, shape)
 
 
-def _inputs(low, misses, smooth, edges, axes, bases, coarser, depth, setting):
+def _low_inputs(
+    low: np.ndarray, guesses: Sequence[Level], depth: int, setting: Setting
+) -> tuple[np.ndarray, Axes]:
+    """What the low band tells, and the colour axes that it and the first guess suggest."""
     grey = UNIT << depth
-    order = [0, 1, 2, 4, 5, 3, 6, 7]
-    smooth = smooth[order]
-    turned = axes.turn(edges[:6].reshape(2, 3, *low.shape[1:]).swapaxes(0, 1))
-    edges = np.concatenate([turned[:, 0], turned[1:, 1], edges[[3, 6, 7]]]).clip(-1023, 1023)
-    first, others = edges[5], edges[6:]
-    leads = np.concatenate([(edges[0] - first)[None], first - others]).clip(-1023, 1023)
-    fits = np.rint(blur(leads * first) / (blur(leads * leads) + ONE * ONE // 32) * ONE)
-    ratios = np.rint(smooth[5:] / (np.abs(smooth[0] - smooth[5:]) + 32 * grey) * (4 * ONE))
-    details = setting.scaled(np.concatenate([bases[0], bases[1, :3], bases[2, :3]]))
-    return [
-        edges,
-        details[:3],
-        size_of(details),
-        size_of(edges[[0, 5, 6, 7]]),
-        size_of(setting.scaled(misses[:1])),
-        fits.clip(-2 * ONE, 2 * ONE),
-        ratios.clip(-4 * ONE, 4 * ONE),
+    # The picture's planes, the first guess's miss in them, and the others' misses in brightness.
+    coarse = np.concatenate([low, low - guesses[0].low, [low[0] - g.low[0] for g in guesses[1:]]])
+    smooth = blur(coarse)
+    edges = setting.scaled(coarse - smooth)
+    guessed = setting.scaled(guesses[0].detail / 2).swapaxes(0, 1)
+    axes = Axes(np.concatenate([[np.floor(edges[:3] / 2), 2 * edges[3:6]], guessed]))
+    own, missed = (axes.turn(edges[at : at + 3, None])[:, 0].clip(-_LIMIT, _LIMIT) for at in (0, 3))
+    misses, offsets = edges[[3, 6, 7]], smooth[[3, 6, 7]]
+    brighter = np.rint(offsets / (np.abs(smooth[0] - offsets) + 32 * grey) * (4 * ONE))
+    parts = [
+        *(own, missed[1:], missed[:1], misses[1:]),
+        *map(size_of, (own[:1], missed[:1], misses[1:], setting.scaled(coarse[3:4]))),
+        _fits(edges[0], misses),
+        brighter.clip(-4 * ONE, 4 * ONE),
         np.rint(low / (4 * grey)),
-        class_inputs(coarser, 4, low.shape[1:]),
-        *(ONE * (depth == place) for place in (1, 2, 3)),
-        ONE // 2 * max(depth - 4, 0),
-        *setting.constants(),
     ]
+    return stack(parts, low.shape[1:]), axes
+
+
+def _inputs(
+    low_inputs: np.ndarray, bases: np.ndarray, coarser: np.ndarray, depth: int, setting: Setting
+) -> Iterator[np.ndarray | int]:
+    yield low_inputs[:8]
+    yield setting.scaled(bases[0, :3])
+    for bands in bases[0], bases[1, :3], bases[2, :3]:
+        yield size_of(setting.scaled(bands))
+    yield low_inputs[8:]
+    yield class_inputs(coarser, 4, bases.shape[2:])
+    yield from (ONE * (depth == place) for place in (1, 2, 3))
+    yield ONE // 2 * max(depth - 4, 0)
+    yield from setting.constants()
+
+
+def _fits(edges: np.ndarray, misses: np.ndarray) -> np.ndarray:
+    """How much more of each base would have mended the first guess's miss in the low band."""
+    leads = np.concatenate([[edges - misses[0]], misses[0] - misses[1:]]).clip(-_LIMIT, _LIMIT)
+    fits = blur(leads * misses[0]) / (blur(leads * leads) + ONE * ONE // 32)
+    return np.rint(fits * ONE).clip(-2 * ONE, 2 * ONE)

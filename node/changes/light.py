@@ -17,26 +17,26 @@ _CONTEXTS = ["gain", *(f"tint{place}" for place in range(9)), "shift0", "shift1"
 
 def code(coder: Coder, light: np.ndarray, first: bool) -> np.ndarray:
     """Only the first source has a shift of its own: the others follow its mean colour."""
-    places = [0, *range(1, 10)] if coder.flag("tinted", bool(light[1:10].any())) else [0]
+    places = list(range(10)) if coder.flag("tinted", bool(light[1:10].any())) else [0]
     result = np.zeros(TERMS, int)
     for place in [*places, *range(10, TERMS)] if first else places:
         result[place] = coder.signed(_CONTEXTS[place], int(light[place]), _LIMITS[place])
     return result
 
 
-def mean_colour(colours: np.ndarray) -> np.ndarray:
+def _mean_colour(colours: np.ndarray) -> np.ndarray:
     """In 144ths of a grey level, which is the unit that `apply` works in."""
     sample = colours[:, 1::4, 1::4]
     return 6 * _STEPS * sample.sum(axis=(1, 2), dtype=np.int64) // sample[0].size
 
 
-def apply(colours: np.ndarray, light: np.ndarray, wanted: np.ndarray | None) -> np.ndarray:
-    """Turn uint8 [3, height, width] about its mean colour, and move that to `wanted` if given."""
-    one, mean = 6 * _STEPS, mean_colour(colours)
+def apply(colours: np.ndarray, light: np.ndarray, like: np.ndarray | None) -> np.ndarray:
+    """Turn uint8 [3, height, width] about its mean colour, and make that as in `like` if given."""
+    one, mean = 6 * _STEPS, _mean_colour(colours)
     change = light[1:10].reshape(3, 3) + (light[0] + _STEPS) * np.eye(3, dtype=int)
     matrix = _BACK @ change @ OPPONENT.astype(int)
-    if wanted is None:
-        wanted = mean + _BACK @ light[10:] * (_STEPS * _SHIFT_STEP)
+    shift = _BACK @ light[10:] * (_STEPS * _SHIFT_STEP)
+    wanted = mean + shift if like is None else _mean_colour(like)
     relit = mix(matrix.astype(np.float32), colours)
     relit += (wanted - matrix @ mean // one).astype(np.float32)[:, None, None]
     relit /= one
@@ -65,12 +65,9 @@ def fit(source: np.ndarray, target: np.ndarray, price: float) -> np.ndarray:
     effects[0, :, :3] = np.eye(3) / _STEPS
     effects[1:10, :, :3] = np.eye(9).reshape(9, 3, 3) / _STEPS
     effects[10:, :, 3] = np.eye(3) * _SHIFT_STEP
-    scaled = (effects / lengths**2).reshape(TERMS, -1) * area / (_CAUTION * price)
+    scaled = (effects / lengths**2).reshape(TERMS, -1) * area / price
     curvature, slope = scaled @ (effects @ gram).reshape(TERMS, -1).T, scaled @ pull.ravel()
     return _descend(curvature + 1e-6 * np.eye(TERMS), slope)
-
-
-_CAUTION = 4  # Coarse errors are cheap to measure, so a light must pay several times over.
 
 
 def _descend(curvature: np.ndarray, slope: np.ndarray) -> np.ndarray:

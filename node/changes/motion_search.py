@@ -23,7 +23,7 @@ from node.changes.motion import (
 
 _CROSS = np.array([(0, -1, 0), (0, 1, 0), (0, 0, -1), (0, 0, 1)])
 _DISTANCES = (8, 4, 2, 2, 1)  # of the steps that refine a vector, in quarter pixels
-_STRIDES = {64: 2, 32: 2, 16: 2, 8: 2}
+_WHOLE_PIXELS_FROM, _QUARTERS_UNDER = 1500, 0  # the price of a bit
 _SAMPLED_SIDE = 16  # A larger block is judged on as many pixels as one of this side.
 _BATCH = 1 << 15  # pixels of windows worked on at once, so that they stay in the cache
 _LEAST_ERROR = 30  # in bits. A block with less is not searched.
@@ -48,6 +48,7 @@ class Search:
     ) -> None:
         axis = main_axis(target, sources[0])
         self.target, self.price = detail(target, axis), price * DETAIL_ENERGY
+        self.stride = 4 if price > _WHOLE_PIXELS_FROM else 1 if price < _QUARTERS_UNDER else 2
         self.sources = Sources(sources, self.target, axis)
         errors, shifts = zip(*map(self._shift, range(len(sources))), strict=True)
         self.motion = Motion(list(shifts), int(np.argmin(errors)))
@@ -60,7 +61,7 @@ class Search:
             self.under, moves = self.picture.copy(), self.grid.moves.copy()
             patches: dict[tuple[int, int, int], Patch] = {}
             if sum(self._turn(odd, patches) for odd in TURNS) > 3:
-                self.motion.strides[side] = _STRIDES[side]
+                self.motion.strides[side] = self.stride
                 self.motion.patches |= patches
             else:
                 self.picture, self.grid.moves, self.grid.patched[:] = self.under, moves, 0
@@ -126,7 +127,7 @@ class _Blocks:
         weighted = window * (worth * discount[live, None, None]).astype(np.float32)
         self._pull, self._square = ((weighted * by).reshape(shape) for by in (error[live], window))
         self._around = search.grid.around(self._rows, self._columns)
-        self._shifts, self._stride = np.array(search.motion.shifts), _STRIDES[side]
+        self._shifts, self._stride = np.array(search.motion.shifts), search.stride
         self.gain, self._half = np.full(len(live), -np.inf), np.zeros(len(live), bool)
         self._move, self._lead = self._around[:, 0].copy(), self._around[:, 0].copy()
         self._lead_gain = self.gain.copy()

@@ -1,52 +1,72 @@
 """The network that cleans a picture before it becomes a reference."""
 
+import dataclasses
+
 import numpy as np
 
 from node.changes import network
+from node.changes.axes import Axes
 from node.changes.forecast import Setting, class_inputs, size_of, stack
-from node.changes.planes import UNIT, blur, extend
+from node.changes.planes import UNIT, blur, extend, from_colours
 
 STRENGTHS = np.array([0, 5, 8, 11], np.float32) / 8
+OUTPUT_SCALE = 8
+"""The network's outputs are so many times too large, as errors are small beside a step."""
 
 
-def inputs(
-    planes: np.ndarray,
+@dataclasses.dataclass(frozen=True)
+class Polish:
+    inputs: np.ndarray
+    """What the network saw."""
+    axes: Axes
+    """The colour axes that it worked on."""
+    correction: np.ndarray
+    """What it would add to the planes."""
+
+
+def polish(
+    rough: np.ndarray,
     guess: np.ndarray,
-    mean: np.ndarray,
+    usual: np.ndarray,
     classes: list[np.ndarray],
     setting: Setting,
-) -> np.ndarray:
-    """At half the size: what is in each 2×2 square of the picture, and how that came about."""
-    squares = fold(planes)
-    shape = squares.shape[2:]
-    smooth = blur(np.rint(squares.sum(axis=1) / 4))
-    # Errors are spread over many pixels, so each is small beside a step.
-    fine = setting.scaled(4 * (squares - smooth[:, None])).reshape(12, *shape)
-    changed = setting.scaled(4 * fold(planes - guess)).reshape(12, *shape)
-    unusual = setting.scaled(4 * fold(planes[:1] - mean[None]))[0]
-    return stack(
-        [
-            fine,
-            changed,
-            unusual,
-            size_of(np.stack([np.abs(part[:4]).max(axis=0) for part in (fine, changed, unusual)])),
-            np.rint(smooth / (4 * UNIT)),
-            class_inputs(classes[0], 2, shape),
-            class_inputs(classes[1], 4, shape),
-            *setting.constants(),
-        ],
-        shape,
-    )
+) -> Polish:
+    """`rough` and `guess` are uint8 [3, height, width], and `usual` is the mean's brightness."""
+    inputs, axes = _inputs(from_colours(rough), guess, usual, classes, setting)
+    shape = inputs.shape[1:]
+    outputs = network.layer("polish.out")(network.hidden("polish", inputs))
+    squares = axes.turn(setting.unscaled(outputs / OUTPUT_SCALE).reshape(3, 4, *shape), -1)
+    correction = np.empty((3, 2 * shape[0], 2 * shape[1]), np.float32)
+    for corner in range(4):
+        correction[:, corner // 2 :: 2, corner % 2 :: 2] = squares[:, corner]
+    return Polish(inputs, axes, correction[:, : rough.shape[1], : rough.shape[2]])
 
 
-def correction(seen: np.ndarray, shape: tuple[int, ...], setting: Setting) -> np.ndarray:
-    """What the network would add to the planes, from the `inputs` that it has `seen`."""
-    outputs = network.layer("polish.out")(network.hidden("polish", seen))
-    squares = setting.unscaled(outputs / 8).reshape(3, 2, 2, *seen.shape[1:])
-    planes = np.empty((3, 2 * seen.shape[1], 2 * seen.shape[2]), np.float32)
-    for row, column in np.ndindex(2, 2):
-        planes[:, row::2, column::2] = squares[:, row, column]
-    return planes[:, : shape[0], : shape[1]]
+def _inputs(
+    planes: np.ndarray,
+    guess: np.ndarray,
+    usual: np.ndarray,
+    classes: list[np.ndarray],
+    setting: Setting,
+) -> tuple[np.ndarray, Axes]:
+    """The network works at half the size, on 2×2 squares."""
+    fine = fold(planes)
+    shape = fine.shape[2:]
+    smooth = blur(np.rint(fine.sum(axis=1) / 4))
+    fine = setting.scaled(4 * (fine - smooth[:, None]))
+    axes = Axes(fine.swapaxes(0, 1))
+    fine = axes.turn(fine).reshape(12, *shape).astype(np.int16)
+    changed = axes.turn(setting.scaled(4 * fold(planes - from_colours(guess))))
+    changed = changed.reshape(12, *shape).astype(np.int16)
+    unusual = setting.scaled(4 * fold(planes[:1] - usual))[0]
+    sizes = [np.abs(part[:4]).max(axis=0) for part in (fine, changed, unusual)]
+    parts = [
+        *(fine, changed, unusual, size_of(np.array(sizes, np.float32))),
+        np.rint(smooth / (4 * UNIT)),
+        class_inputs(classes[0], 2, shape),
+        class_inputs(classes[1], 4, shape),
+    ]
+    return stack([*parts, *setting.constants()], shape), axes
 
 
 def fold(planes: np.ndarray) -> np.ndarray:
