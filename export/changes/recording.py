@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from node.changes import Reference
-from node.changes.codec import encode_with
-from node.packets.planning import split_budget
-from node.changes import planes, polish
-from node.changes.choosing import NodeChoices
-from node.changes.coder import Coder, Writer
-from node.changes.forecast import GUESSES, Forecast, Setting
+from node.changes import Reference, planes, polish
 from node.changes.choices import LevelChoice
+from node.changes.choosing import NodeChoices
+from node.changes.codec import encode_with
+from node.changes.coder import Coder, Writer
+from node.changes.colour_axes import turn
+from node.changes.forecast import GUESSES, Forecast, Setting
+from node.packets.planning import split_budget
 
 PIECE = 32
 
@@ -92,7 +92,7 @@ class _Watcher(NodeChoices):
     def strengths(
         self, picture: np.ndarray, polished: polish.Polish
     ) -> tuple[int, int]:
-        error = polished.axes.turn(polish.fold(planes.from_colours(self.colours) - picture)) / self._step
+        error = turn(polished.axes, polish.fold(planes.from_colours(self.colours) - picture)) / self._step
         whole = {"inputs": polished.inputs, "target": np.concatenate(error).astype(np.float16)}
         self.polish = [self._cut(whole) for _ in range(_POLISH_PIECES)]
         return super().strengths(picture, polished)

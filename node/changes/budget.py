@@ -10,27 +10,35 @@ from node.changes.planes import pool
 PRICE = 0.13
 """For a step of one."""
 
-_RUNGS_AN_OCTAVE = 4
-_LADDER = np.arange(-8 * _RUNGS_AN_OCTAVE, 44 * _RUNGS_AN_OCTAVE) / _RUNGS_AN_OCTAVE  # log₂ price
-_EXCESS = (_LADDER - _LADDER[:, None]).astype(np.float32)  # of a cell's energy over a price
-_USUAL_WORTH = 10.5  # bits. A cell with less energy than this is seldom measured.
-_CELL_BITS = (2 * _EXCESS + 1).clip(0, 48) / (1 + (_USUAL_WORTH / np.exp2(_EXCESS.clip(-9, 9))) ** 3)
+_RUNGS = 8  # in an octave
+_LADDER = np.arange(-4 * _RUNGS, 44 * _RUNGS) / _RUNGS  # log₂ of prices, and of energies
+_USUAL_WORTH = 27  # rungs by which a cell's energy must usually pass the price
 
 
 def energies(residual: np.ndarray) -> np.ndarray:
     """Of each cell."""
-    return pool(residual * residual)
+    return pool(np.square(residual, dtype=np.float32))
 
 
 def demand(energy: np.ndarray) -> np.ndarray:
     """The bits that cells of these energies would take, at each price of a fixed ladder."""
-    rungs = np.rint((np.log2(energy[energy > 0]) - _LADDER[0]) * _RUNGS_AN_OCTAVE).astype(np.intp)
-    counts = np.bincount(rungs.clip(0, len(_LADDER) - 1), minlength=len(_LADDER))
-    bits = _CELL_BITS @ counts.astype(np.float32)
-    # The fewer cells are measured, the more it costs to name one, and the more it must be worth.
-    naming = 0.85 * np.log2(energy.size / (bits / 10 + 0.1)).clip(min=1.5)
-    bits = np.interp(_LADDER + np.log2((4 + naming) * 1.4 / _USUAL_WORTH), _LADDER, bits)
+    rungs = (np.log2(energy[energy > 1]) - _LADDER[0]) * _RUNGS
+    counts = np.bincount(rungs.astype(np.intp).clip(max=len(_LADDER) - 1), minlength=len(_LADDER))
+    above = counts[::-1].cumsum()[::-1]
+    octaves_above = (above[::-1].cumsum()[::-1] - above / 2) / _RUNGS
+    # A cell is dearer to name where few are measured, and where many fall just short.
+    usual, fewer = (np.pad(above[by:], (0, by)) for by in (_USUAL_WORTH, _USUAL_WORTH + _RUNGS))
+    rarity, crowding = np.log2(energy.size / (usual + 1)), np.log2((usual + 3) / (fewer + 3))
+    least = _LADDER + 2.72 + 0.037 * rarity + (0.032 + 0.016 * rarity) * crowding
+    bits = np.interp(np.maximum.accumulate(least), _LADDER, 4.4 * above + 2 * octaves_above)
     return bits + 1e-6 * (_LADDER[-1] + 1 - _LADDER)
+
+
+def shifted(curve: np.ndarray, price: float, bits: float) -> np.ndarray:
+    """A `demand`, slid along the prices and then scaled until it gives `bits` at `price`."""
+    slide = np.clip(np.log2(price_for(curve, bits + 10) / price), -1, 1) / 2
+    curve = np.interp(_LADDER + slide, _LADDER, curve)
+    return curve * (bits + 10) / (bits_at(curve, price) + 10)
 
 
 def bits_at(curve: np.ndarray, price: float) -> float:

@@ -5,9 +5,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from node.changes import blending, budget, cells, light, persistence, planes, polish, tables, wavelet
+from node.changes import (
+    blending,
+    budget,
+    cells,
+    light,
+    persistence,
+    planes,
+    polish,
+    tables,
+    wavelet,
+)
 from node.changes.choices import Choices, LevelChoice
 from node.changes.coder import Coder, Writer
+from node.changes.colour_axes import turn
 from node.changes.forecast import Forecast, Setting
 from node.changes.measuring import Selection
 from node.changes.motion import Motion
@@ -16,11 +27,14 @@ from node.changes.prediction import Prediction
 from node.changes.rebuilding import STEP_BITS, STRENGTH_BITS
 from node.changes.trellis import DISTORTION
 
-_FORECAST_GAIN = 0.85  # the share of a level's bits that is left once it has been forecast
+# A level's bits against what its first guess suggests, from the finest level. Forecasts lower
+# them, and colour axes raise them, as they make more cells worth measuring.
+_SURVEY_SCALES = (0.7, 1.25, 1.15, 1.0)
 _MOTION_PRICE, _BLEND_PRICE = 1.0, 1.5  # of their bits, against a measurement's
 _LIGHT_PRICE = 4  # Coarse errors are cheap to measure, so a light must pay several times over.
+_MAP_PRICE = 1.0
 _SLACK = 0.1  # how far the finer levels' bits may be from what they want
-_TRIALS = 8
+_TRIALS = 10
 
 
 class NodeChoices(Choices):
@@ -82,7 +96,7 @@ class NodeChoices(Choices):
 
     def target(self, depth: int, ahead: Forecast) -> np.ndarray:
         """The picture's detail, on the axes of a forecast."""
-        return ahead.axes.turn(self.levels[depth - 1].detail).reshape(ahead.bases.shape[1:])
+        return turn(ahead.axes, self.levels[depth - 1].detail).reshape(ahead.bases.shape[1:])
 
     def strengths(self, picture: np.ndarray, polished: polish.Polish) -> tuple[int, int]:
         error, correction = planes.from_colours(self.colours) - picture, polished.correction
@@ -96,7 +110,7 @@ class NodeChoices(Choices):
         self._weights, self._demands = weights, []
         for depth, (level, weight) in enumerate(zip(self.levels, weights, strict=True)):
             energy = budget.energies(level.detail - guess[depth].detail if guess else level.detail)
-            self._demands.append(_FORECAST_GAIN * budget.demand(energy * weight))
+            self._demands.append(_SURVEY_SCALES[min(depth, 3)] * budget.demand(energy * weight))
         self.price = budget.price_for(np.sum(self._demands, axis=0), bits)
 
     def _classes(
@@ -125,13 +139,12 @@ class NodeChoices(Choices):
             miss = left - bits - later
             if bits <= left and abs(miss) < best_miss:
                 best, best_miss = classes, abs(miss)
-                self.prices[depth] = price, bits, guessed, later
+                self.prices[depth] = price, bits, guessed, 0
                 if best_miss < _SLACK * later + 8 + left / 1000:
                     break
-            # The next price is from the guessed demand, scaled and moved to pass through this one.
             cheap, dear = (price, dear) if miss < 0 else (cheap, price)
-            scale = (bits + 20) / (guessed + 20)
-            price = budget.price_for(own * scale + finer, left + guessed * scale - bits - 4)
+            own = budget.shifted(own, price, bits)
+            price = budget.price_for(own + finer, left + budget.bits_at(own, price) - bits - 4)
             if not cheap < price < dear:
                 if not cheap or dear == np.inf:
                     break
@@ -141,9 +154,9 @@ class NodeChoices(Choices):
 
 
 def _chooser(worth: np.ndarray) -> cells.Chooser:
-    """`worth` is each cell's energy, in bits."""
+    """Gives each cell its cheapest class. `worth` is the cells' energies, in bits."""
     worth = worth.reshape(9, -1)
-    bits = tables.class_bits() + cells.CELL * np.arange(tables.MAX_CLASS + 1)
+    bits = tables.class_bits() * _MAP_PRICE + cells.CELL * np.arange(tables.MAX_CLASS + 1)
 
     def choose(bands: slice, places: np.ndarray, odds: np.ndarray) -> np.ndarray:
         these = worth[bands].take(places, axis=1)

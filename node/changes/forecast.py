@@ -9,10 +9,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from node.changes import network
-from node.changes.axes import Axes
+from node.changes import colour_axes, network, planes
+from node.changes.colour_axes import turn
 from node.changes.network import ONE
 from node.changes.planes import UNIT, blur, enlarge, pool
+from node.changes.strips import in_strips
 from node.changes.wavelet import Level
 
 GUESSES = 3
@@ -20,6 +21,7 @@ GATE_OF_BAND = np.array([0, 1, 2, 3, 3, 3, 3, 3, 3])
 """Each direction of brightness has gates of its own, and all colour bands share theirs."""
 
 _LIMIT = 1023
+_REACH = 6  # of three blurs and two convolutions
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,41 +51,43 @@ class Setting:
 
 @dataclasses.dataclass(frozen=True)
 class Forecast:
-    inputs: np.ndarray
-    """What the network saw."""
-    axes: Axes
+    axes: np.ndarray
     """The colour axes that the level is measured on."""
     bases: np.ndarray
     """[4, 9 bands, height, width]: the first guess, the others less it, the network's change."""
     hints: np.ndarray
-    """[2 turns, 9 bands, rows, columns]: each cell's odds, until its neighbours are known."""
+    """[2 turns, 9 bands, rows, columns]: the odds of each cell, its neighbours apart."""
+    inputs: np.ndarray
+    """What the network saw last, for fitting it."""
 
 
 def forecast(
-    low: np.ndarray, guesses: list[Level], coarser: np.ndarray, depth: int, setting: Setting
+    low: np.ndarray, guesses: Sequence[Level], coarser: np.ndarray, depth: int, setting: Setting
 ) -> Forecast:
-    """`low` is this level's decoded low band, and `coarser` the classes of the level before.
+    """`low` is this level's decoded low band, and `coarser` the classes of the level before."""
+    inputs = np.empty(0)
 
-    `guesses` is emptied, as a large picture leaves no memory to spare.
-    """
-    shape = low.shape[1:]
-    low_inputs, axes = _low_inputs(low, guesses, depth, setting)
-    bases = np.empty((GUESSES + 1, 9, *shape), np.float32)
-    first = guesses.pop(0).detail
-    bases[0] = axes.turn(first).reshape(9, *shape)
-    for place in range(1, GUESSES):
-        bases[place] = axes.turn(guesses.pop(0).detail - first).reshape(9, *shape)
-    del first
-    inputs = stack(_inputs(low_inputs, bases, coarser, depth, setting), shape)
-    del low_inputs
-    hidden = network.hidden("level", inputs)
-    hints = network.layer("level.hints")(np.rint(pool(hidden) / 4))
-    outputs = network.layer("level.out")(hidden)
-    del hidden
-    bases[-1] = setting.unscaled(outputs[:9])
-    for base, gates in zip(bases, outputs[9:].reshape(GUESSES, -1, *shape), strict=False):
-        bases[-1] += np.rint(base * (gates.clip(-2 * ONE, 2 * ONE) / ONE)[GATE_OF_BAND])
-    return Forecast(inputs, axes, bases, hints.reshape(2, 9, *hints.shape[1:]))
+    def work(low: np.ndarray, classes: np.ndarray, *guessed: np.ndarray) -> list[np.ndarray]:
+        nonlocal inputs
+        shape, (first, *others) = low.shape[1:], (each.astype(np.float32, copy=False) for each in guessed[GUESSES:])
+        low_inputs, axes = _low_inputs(low, guessed[:GUESSES], first, depth, setting)
+        bases = np.empty((GUESSES + 1, 9, *shape), np.float32)
+        for place, detail in enumerate([first, *(other - first for other in others)]):
+            bases[place] = turn(axes, detail).reshape(9, *shape)
+        inputs = stack(_inputs(low_inputs, bases, classes, depth, setting), shape)
+        hidden = network.hidden("level", inputs)
+        outputs = network.layer("level.out")(hidden)
+        bases[-1] = setting.unscaled(outputs[:9])
+        for base, gates in zip(bases, outputs[9:].reshape(GUESSES, -1, *shape), strict=False):
+            bases[-1] += np.rint(base * (gates.clip(-2 * ONE, 2 * ONE) / ONE)[GATE_OF_BAND])
+        bases[-1].clip(-2 * planes.LIMIT << depth, 2 * planes.LIMIT << depth, out=bases[-1])
+        hints = network.layer("level.hints")(np.rint(pool(hidden) / 4))
+        return [axes, bases, hints.reshape(2, 9, *hints.shape[1:])]
+
+    arrays = [low, class_inputs(coarser, 4, low.shape[1:])]
+    arrays += [guess.low for guess in guesses] + [guess.detail for guess in guesses]
+    axes, bases, hints = in_strips(work, arrays, _REACH)
+    return Forecast(axes, bases, hints, inputs)
 
 
 def stack(parts: Iterable[np.ndarray | int], shape: tuple[int, ...]) -> np.ndarray:
@@ -103,22 +107,22 @@ def size_of(scaled: np.ndarray) -> np.ndarray:
 
 def class_inputs(classes: np.ndarray, factor: int, shape: tuple[int, ...]) -> np.ndarray:
     """Each direction of brightness, and all colour bands together."""
-    planes = np.concatenate([classes[:3], classes[3:].sum(axis=0, keepdims=True)])
-    return enlarge(size_of(planes.astype(np.float32) * ONE).astype(np.int16), factor, shape)
+    parts = np.concatenate([classes[:3], classes[3:].sum(axis=0, keepdims=True)])
+    return enlarge(size_of(parts.astype(np.float32) * ONE).astype(np.int16), factor, shape)
 
 
 def _low_inputs(
-    low: np.ndarray, guesses: Sequence[Level], depth: int, setting: Setting
-) -> tuple[np.ndarray, Axes]:
+    low: np.ndarray, lows: Sequence[np.ndarray], detail: np.ndarray, depth: int, setting: Setting
+) -> tuple[np.ndarray, np.ndarray]:
     """What the low band tells, and the colour axes that it and the first guess suggest."""
     grey = UNIT << depth
     # The picture's planes, the first guess's miss in them, and the others' misses in brightness.
-    coarse = np.concatenate([low, low - guesses[0].low, [low[0] - g.low[0] for g in guesses[1:]]])
+    coarse = np.concatenate([low, low - lows[0], [low[0] - other[0] for other in lows[1:]]])
     smooth = blur(coarse)
     edges = setting.scaled(coarse - smooth)
-    guessed = setting.scaled(guesses[0].detail / 2).swapaxes(0, 1)
-    axes = Axes(np.concatenate([[np.floor(edges[:3] / 2), 2 * edges[3:6]], guessed]))
-    own, missed = (axes.turn(edges[at : at + 3, None])[:, 0].clip(-_LIMIT, _LIMIT) for at in (0, 3))
+    guessed = setting.scaled(detail / 2).swapaxes(0, 1)
+    axes = colour_axes.fit(np.concatenate([[np.floor(edges[:3] / 2), 2 * edges[3:6]], guessed]))
+    own, missed = (turn(axes, edges[at : at + 3, None])[:, 0].clip(-_LIMIT, _LIMIT) for at in (0, 3))
     misses, offsets = edges[[3, 6, 7]], smooth[[3, 6, 7]]
     brighter = np.rint(offsets / (np.abs(smooth[0] - offsets) + 32 * grey) * (4 * ONE))
     parts = [
@@ -132,14 +136,14 @@ def _low_inputs(
 
 
 def _inputs(
-    low_inputs: np.ndarray, bases: np.ndarray, coarser: np.ndarray, depth: int, setting: Setting
+    low_inputs: np.ndarray, bases: np.ndarray, classes: np.ndarray, depth: int, setting: Setting
 ) -> Iterator[np.ndarray | int]:
     yield low_inputs[:8]
     yield setting.scaled(bases[0, :3])
     for bands in bases[0], bases[1, :3], bases[2, :3]:
         yield size_of(setting.scaled(bands))
     yield low_inputs[8:]
-    yield class_inputs(coarser, 4, bases.shape[2:])
+    yield classes
     yield from (ONE * (depth == place) for place in (1, 2, 3))
     yield ONE // 2 * max(depth - 4, 0)
     yield from setting.constants()

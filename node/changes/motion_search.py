@@ -23,7 +23,7 @@ from node.changes.motion import (
 
 _CROSS = np.array([(0, -1, 0), (0, 1, 0), (0, 0, -1), (0, 0, 1)])
 _DISTANCES = (8, 4, 2, 2, 1)  # of the steps that refine a vector, in quarter pixels
-_WHOLE_PIXELS_FROM, _QUARTERS_UNDER = 1500, 0  # the price of a bit
+_WHOLE_PIXELS_FROM, _QUARTERS_UNDER = 6000, 0  # the price of a bit
 _SAMPLED_SIDE = 16  # A larger block is judged on as many pixels as one of this side.
 _BATCH = 1 << 15  # pixels of windows worked on at once, so that they stay in the cache
 _LEAST_ERROR = 30  # in bits. A block with less is not searched.

@@ -12,7 +12,7 @@ ONE = 64
 LIMIT = 2047
 """No input or hidden value is larger."""
 
-_STRIP = 4096  # positions worked on at once, so that they stay in the processor's cache
+_STRIP = 2800  # positions worked on at once, so that they stay in the processor's cache
 
 
 class Layer:

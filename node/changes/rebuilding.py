@@ -7,6 +7,7 @@ import numpy as np
 from node.changes import blending, cells, planes, polish, wavelet
 from node.changes.choices import Choices, LevelChoice
 from node.changes.coder import Coder
+from node.changes.colour_axes import turn
 from node.changes.forecast import Setting, forecast
 from node.changes.measuring import Selection
 from node.changes.prediction import Prediction
@@ -92,4 +93,4 @@ def _code_level(
     if classes.any():
         seed = 4096 * counter + 16 * depth
         detail += Selection(classes, setting.step).code(coder, choice.residual, seed)
-    return ahead.axes.turn(detail.reshape(3, 3, *low.shape[1:]), -1), classes
+    return turn(ahead.axes, detail.reshape(3, 3, *low.shape[1:]), -1), classes

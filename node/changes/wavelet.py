@@ -21,8 +21,12 @@ class Level:
 
 
 def decompose(planes: np.ndarray) -> list[Level]:
-    """From the finest level to the first whose low band is 2×2."""
-    levels = [analyse(planes)]
+    """From the finest level to the first whose low band is 2×2.
+
+    The finest detail is most of the memory, and is kept as `int16`.
+    """
+    finest = analyse(planes)
+    levels = [Level(finest.low, finest.detail.astype(np.int16))]
     while levels[-1].low.shape[1:] != (2, 2):
         levels.append(analyse(levels[-1].low))
     return levels
