@@ -1,7 +1,7 @@
-"""Fits node/changes/tables.npz: `start` once, then `record`, `level` and `polish` in rounds.
+"""Fits node/changes/tables.npz: `start` once, then `record` and each network in rounds.
 
-`record` runs the codec on training pictures, keeps what it met and counts its flags. The other two
-fit a network to the newest records, and may run side by side.
+`record` runs the codec on training pictures, keeps what it met and counts its flags. The steps
+`coarse`, `fine` and `polish` each fit that network to the newest records.
 Run: python -m export.changes STEP --records DIR
 """
 
@@ -20,7 +20,7 @@ _MOST_PIECES = 24_000
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m export.changes", description=__doc__)
-    parser.add_argument("step", choices=["start", "record", "level", "polish"])
+    parser.add_argument("step", choices=["start", "record", *weights.NETWORKS])
     parser.add_argument("--records", type=Path, required=True, metavar="DIR")
     parser.add_argument("--data", type=Path, default=Path("../shared/data/pictures"))
     parser.add_argument("--tables", type=Path, default=Path(tables.__file__).with_suffix(".npz"))
@@ -43,7 +43,7 @@ def main() -> None:
 
         pieces = recording.newest_pieces(args.records, args.step, _MOST_PIECES)
         start = weights.from_tables(tables.arrays(), args.step)
-        news = weights.to_tables(fitting.fit(start, fitting.LOSSES[args.step], pieces, seconds, args.rate))
+        news = weights.to_tables(fitting.fit(args.step, start, pieces, seconds, args.rate))
     np.savez_compressed(args.tables, allow_pickle=False, **dict(np.load(args.tables)) | news)
 
 

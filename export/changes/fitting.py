@@ -1,7 +1,7 @@
 """Gradient descent on recorded pieces. Both losses are in bits."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import tensorflow as tf
@@ -18,48 +18,42 @@ _BATCH = 8
 _KNEE = 7  # bits. A cell whose error is worth more is measured, and then costs its logarithm.
 
 
-def level_loss(weights: Tensors, batch: Tensors) -> tf.Tensor:
+def _level_loss(name: str, weights: Tensors, batch: Tensors) -> tf.Tensor:
     """What the residual and the map will cost."""
-    hidden = _hidden(weights, "level", batch["inputs"], batch["mask"])
-    outputs = _layer(weights["level.out"], hidden)
+    hidden = _hidden(weights, name, batch["inputs"], batch["mask"])
+    outputs = _layer(weights[f"{name}.out"], hidden)
     spread = np.kron(np.eye(GUESSES), np.eye(4)[GATE_OF_BAND].T).astype(np.float32)
     mixed = _times(outputs[..., 9:], spread) * batch["bases"]
     change = outputs[..., :9] + _times(mixed, np.tile(np.eye(9, dtype=np.float32), (GUESSES, 1)))
     energy = cells.CELL * _pooled(tf.square(batch["target"] - change) * batch["mask"])
     residual = _KNEE * tf.math.log1p(energy / (budget.PRICE * _KNEE))
-    hints = _layer(weights["level.hints"], _pooled(hidden))
+    hints = _layer(weights[f"{name}.hints"], _pooled(hidden))
     named = _map_bits(weights, hints, batch["classes"]) * _pooled(batch["mask"])
     return tf.stack([_mean(residual, batch), _mean(named, batch)])
 
 
-def polish_loss(weights: Tensors, batch: Tensors) -> tf.Tensor:
+def _polish_loss(name: str, weights: Tensors, batch: Tensors) -> tf.Tensor:
     """How much the error rises."""
-    change = _layer(weights["polish.out"], _hidden(weights, "polish", batch["inputs"], 1.0))
+    change = _layer(weights[f"{name}.out"], _hidden(weights, name, batch["inputs"], 1.0))
     change /= polish.OUTPUT_SCALE
     return _mean(change * (change - 2 * batch["target"]) / budget.PRICE, batch)[None]
 
 
-LOSSES = {"level": level_loss, "polish": polish_loss}
-
-
-def fit(
-    weights: Weights,
-    loss: Callable[[Tensors, Tensors], tf.Tensor],
-    pieces: Sequence[Piece],
-    seconds: float,
-    rate: float,
-) -> Weights:
+def fit(which: str, weights: Weights, pieces: Sequence[Piece], seconds: float, rate: float) -> Weights:
     """For so much processor time, with a rate that falls from `rate` to nothing."""
     variables = {name: tf.Variable(array, dtype=tf.float32) for name, array in weights.items()}
-    optimiser = Soap(list(variables.values()))
+    loss = _polish_loss if which == "polish" else _level_loss
+    # The map's tables serve all levels, and are fitted with the coarse ones.
+    free = {name: v for name, v in variables.items() if "." in name or which == "coarse"}
+    optimiser = Soap(list(free.values()))
     refresh = tf.function(optimiser.refresh, autograph=False)
 
     @tf.function(autograph=False)
     def descend(batch: Tensors, pace: tf.Tensor, observe: bool) -> tf.Tensor:
         with tf.GradientTape() as tape:
-            parts = loss(variables, {name: tf.cast(x, tf.float32) for name, x in batch.items()})
+            parts = loss(which, variables, {name: tf.cast(x, tf.float32) for name, x in batch.items()})
             total = tf.reduce_sum(parts)
-        slopes, _ = tf.clip_by_global_norm(tape.gradient(total, list(variables.values())), 2000)
+        slopes, _ = tf.clip_by_global_norm(tape.gradient(total, list(free.values())), 2000)
         if observe:
             optimiser.observe(slopes)
         optimiser.apply(slopes, pace)
@@ -77,8 +71,8 @@ def fit(
     fifths = [
         part.mean(axis=0).round(2).tolist() for part in np.array_split(np.array(losses, float), 5)
     ]
-    print(f"{loss.__name__}, {len(losses)} steps: {fifths}", flush=True)
-    return {name: variable.numpy() for name, variable in variables.items()}
+    print(f"{which}, {len(losses)} steps: {fifths}", flush=True)
+    return {name: variable.numpy() for name, variable in free.items()}
 
 
 def _mean(bits: tf.Tensor, batch: Tensors) -> tf.Tensor:

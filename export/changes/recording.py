@@ -16,16 +16,16 @@ from node.packets.planning import split_budget
 
 PIECE = 32
 
-_PIECES_AT_DEPTH = {1: 3, 2: 2, 3: 1}
+_PIECES_AT_DEPTH = {1: 4, 2: 3, 3: 1}
 _SMALL_CORNERS = {4: (0, 0), 5: (18, 0), 6: (18, 10), 7: (18, 16)}  # these share one piece
-_POLISH_PIECES = 5
+_POLISH_PIECES = 8
 
 Piece = dict[str, np.ndarray]
 
 
 class Record:
     def __init__(self) -> None:
-        self._pieces: dict[str, list[Piece]] = {"level": [], "polish": []}
+        self._pieces: dict[str, list[Piece]] = {"coarse": [], "fine": [], "polish": []}
         self.set_flags: Counter[str] = Counter()
         self.all_flags: Counter[str] = Counter()
 
@@ -36,7 +36,9 @@ class Record:
             length = budget * int(rng.choice([1, 3, 5]) if frame == 0 else 1)
             watcher = _Watcher(picture, rng, np.float32((666 / length) ** 0.7))
             _, references[frame] = encode_with(watcher, frame, references, *split_budget(length, 8000))
-            self._pieces["level"] += watcher.pieces()
+            pieces = watcher.pieces()
+            self._pieces["fine"] += pieces[: _PIECES_AT_DEPTH[1]]
+            self._pieces["coarse"] += pieces[_PIECES_AT_DEPTH[1] :]
             self._pieces["polish"] += watcher.polish
             for context, (ones, flags) in watcher.writer.seen.items():
                 self.set_flags[context] += ones

@@ -10,7 +10,12 @@ from node.changes.coder import CERTAIN
 Weights = dict[str, np.ndarray]
 """Layers by name, a row for each output with its bias last; "evidence"; and "hazards"."""
 
-_NETWORKS = {"level": (50, 32, 2, {"out": 21, "hints": 18}), "polish": (44, 32, 4, {"out": 12})}
+_LEVEL_HEADS = {"out": 21, "hints": 18}
+NETWORKS = {  # inputs, width, convolutions and outputs
+    "coarse": (50, 32, 4, _LEVEL_HEADS),
+    "fine": (50, 32, 1, _LEVEL_HEADS),
+    "polish": (44, 32, 4, {"out": 12}),
+}
 _MAX_SHIFT = 12
 _FEWEST_FLAGS = 8
 
@@ -18,12 +23,12 @@ _FEWEST_FLAGS = 8
 def initial(rng: np.random.Generator) -> dict[str, np.ndarray]:
     """Networks that change nothing, and a map that expects a cell to be like its neighbours."""
     weights = {}
-    for name, (inputs, width, depth, heads) in _NETWORKS.items():
+    for name, (inputs, width, depth, heads) in NETWORKS.items():
         weights[f"{name}.in"] = rng.normal(0, 0.7 / np.sqrt(inputs), (width, inputs + 1))
         for place in range(depth):
             weights[f"{name}.{place}"] = rng.normal(0, 0.2 / np.sqrt(width), (width, 9 * width + 1))
         weights |= {f"{name}.{head}": np.zeros((size, width + 1)) for head, size in heads.items()}
-    weights["level.hints"][:, -1] = -3.5
+    weights["coarse.hints"][:, -1] = weights["fine.hints"][:, -1] = -3.5
     weights["evidence"] = np.tile([0.1, 0.25], (2, 9, 9)) * evidence_mask()
     classes = np.arange(tables.MAX_CLASS)
     weights["hazards"] = np.stack([np.where(classes, 0.6, 1), -0.7 * classes - 0.5 * (classes > 0)])
@@ -59,13 +64,13 @@ def to_tables(weights: Weights) -> dict[str, np.ndarray]:
 
 
 def from_tables(stored: Mapping[str, np.ndarray], network: str) -> Weights:
-    """The level's network is fitted together with the tables of the map."""
+    """The levels' networks come with the tables of the map."""
     weights = {
         name: rows / 2.0 ** stored[f"{name}.shift"][:, None]
         for name, rows in stored.items()
         if name.startswith(network) and f"{name}.shift" in stored
     }
-    if network == "level":
+    if network != "polish":
         lines = []
         for above in stored["classes"].T / CERTAIN:
             precise = (above > 0.002) & (above < 0.99)

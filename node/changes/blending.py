@@ -23,8 +23,8 @@ def code(coder: Coder, blend: np.ndarray, depth: int) -> np.ndarray:
 
 
 def apply(bases: np.ndarray, blend: np.ndarray) -> np.ndarray:
-    detail = bases[0] + bases[-1]
-    for bands, weights in zip(_BANDS, (blend * _UNITS).tolist(), strict=True):
+    detail = np.add(bases[0], bases[-1], dtype=np.float32)
+    for bands, weights in zip(_BANDS, (blend * _UNITS).astype(np.float32), strict=True):
         for base, weight in zip(bases, weights, strict=True):
             if weight:
                 detail[bands] += np.rint(base[bands] * weight)
@@ -35,9 +35,12 @@ def fit(bases: np.ndarray, target: np.ndarray, depth: int, price: float) -> np.n
     """By least squares, where it pays at `price` a bit."""
     blend = none()
     for part, bands in enumerate(_BANDS if depth <= _DEPTH else ()):
-        flat = bases[:, bands].reshape(len(_UNITS), -1)
-        gram = np.array([flat @ base for base in flat], float) * np.outer(_UNITS, _UNITS) / price
-        pull = flat @ (target[bands].ravel() - flat[0] - flat[-1]) * _UNITS / price
+        gram, pull = np.zeros((len(_UNITS), len(_UNITS))), np.zeros(len(_UNITS))
+        for band in range(bands.start, bands.stop):
+            flat = bases[:, band].reshape(len(_UNITS), -1).astype(np.float32, copy=False)
+            products = np.vstack([flat, target[band].ravel() - flat[0] - flat[-1]]) @ flat.T
+            gram += products[:-1] * np.outer(_UNITS, _UNITS) / price
+            pull += products[-1] * _UNITS / price
         ridge = (1.5 + 1e-5 * gram.max()) * np.eye(len(_UNITS))
         weights = np.rint(np.linalg.solve(gram + ridge, pull)).clip(-_LIMIT, _LIMIT)
         bits = 6 + (2.5 + 2 * np.log2(np.abs(weights[weights != 0]))).sum()

@@ -7,6 +7,7 @@ import numpy as np
 
 from node.changes import tables
 from node.changes.coder import Coder
+from node.changes.planes import around
 
 CELL = 4
 """Coefficients in a cell."""
@@ -41,17 +42,6 @@ def code(coder: Coder, hints: np.ndarray, choose: Chooser) -> np.ndarray:
                 evidence[bands, 0] = EVIDENCE[flat[bands]]
                 evidence[bands, 1] = EVIDENCE[around(classes[bands])].reshape(len(found), -1)
     return classes
-
-
-def around(classes: np.ndarray) -> np.ndarray:
-    """The sum over each 3×3 square of cells."""
-    down = classes.copy()
-    down[..., 1:, :] += classes[..., :-1, :]
-    down[..., :-1, :] += classes[..., 1:, :]
-    total = down.copy()
-    total[..., 1:] += down[..., :-1]
-    total[..., :-1] += down[..., 1:]
-    return total
 
 
 @lru_cache(maxsize=32)

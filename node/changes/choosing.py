@@ -30,9 +30,8 @@ from node.changes.trellis import DISTORTION
 # A level's bits against what its first guess suggests, from the finest level. Forecasts lower
 # them, and colour axes raise them, as they make more cells worth measuring.
 _SURVEY_SCALES = (0.7, 1.25, 1.15, 1.0)
-_MOTION_PRICE, _BLEND_PRICE = 1.0, 1.5  # of their bits, against a measurement's
+_MOTION_PRICE, _BLEND_PRICE = 1.2, 1.5  # of their bits, against a measurement's
 _LIGHT_PRICE = 4  # Coarse errors are cheap to measure, so a light must pay several times over.
-_MAP_PRICE = 1.0
 _SLACK = 0.1  # how far the finer levels' bits may be from what they want
 _TRIALS = 10
 
@@ -156,7 +155,7 @@ class NodeChoices(Choices):
 def _chooser(worth: np.ndarray) -> cells.Chooser:
     """Gives each cell its cheapest class. `worth` is the cells' energies, in bits."""
     worth = worth.reshape(9, -1)
-    bits = tables.class_bits() * _MAP_PRICE + cells.CELL * np.arange(tables.MAX_CLASS + 1)
+    bits = tables.class_bits() + cells.CELL * np.arange(tables.MAX_CLASS + 1)
 
     def choose(bands: slice, places: np.ndarray, odds: np.ndarray) -> np.ndarray:
         these = worth[bands].take(places, axis=1)

@@ -21,7 +21,6 @@ GATE_OF_BAND = np.array([0, 1, 2, 3, 3, 3, 3, 3, 3])
 """Each direction of brightness has gates of its own, and all colour bands share theirs."""
 
 _LIMIT = 1023
-_REACH = 6  # of three blurs and two convolutions
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,7 +53,8 @@ class Forecast:
     axes: np.ndarray
     """The colour axes that the level is measured on."""
     bases: np.ndarray
-    """[4, 9 bands, height, width]: the first guess, the others less it, the network's change."""
+    """[4, 9 bands, height, width]: the first guess, the others less it, the network's change.
+    They have the type of the guesses' detail."""
     hints: np.ndarray
     """[2 turns, 9 bands, rows, columns]: the odds of each cell, its neighbours apart."""
     inputs: np.ndarray
@@ -65,7 +65,8 @@ def forecast(
     low: np.ndarray, guesses: Sequence[Level], coarser: np.ndarray, depth: int, setting: Setting
 ) -> Forecast:
     """`low` is this level's decoded low band, and `coarser` the classes of the level before."""
-    inputs = np.empty(0)
+    # The finest level is three quarters of the work and the least of the gain.
+    name, inputs = "coarse" if depth > 1 else "fine", np.empty(0)
 
     def work(low: np.ndarray, classes: np.ndarray, *guessed: np.ndarray) -> list[np.ndarray]:
         nonlocal inputs
@@ -75,18 +76,18 @@ def forecast(
         for place, detail in enumerate([first, *(other - first for other in others)]):
             bases[place] = turn(axes, detail).reshape(9, *shape)
         inputs = stack(_inputs(low_inputs, bases, classes, depth, setting), shape)
-        hidden = network.hidden("level", inputs)
-        outputs = network.layer("level.out")(hidden)
+        hidden = network.hidden(name, inputs)
+        outputs = network.layer(f"{name}.out")(hidden)
         bases[-1] = setting.unscaled(outputs[:9])
         for base, gates in zip(bases, outputs[9:].reshape(GUESSES, -1, *shape), strict=False):
             bases[-1] += np.rint(base * (gates.clip(-2 * ONE, 2 * ONE) / ONE)[GATE_OF_BAND])
         bases[-1].clip(-2 * planes.LIMIT << depth, 2 * planes.LIMIT << depth, out=bases[-1])
-        hints = network.layer("level.hints")(np.rint(pool(hidden) / 4))
-        return [axes, bases, hints.reshape(2, 9, *hints.shape[1:])]
+        hints = network.layer(f"{name}.hints")(np.rint(pool(hidden) / 4))
+        return [axes, bases.astype(guessed[-1].dtype, copy=False), hints.reshape(2, 9, *hints.shape[1:])]
 
     arrays = [low, class_inputs(coarser, 4, low.shape[1:])]
     arrays += [guess.low for guess in guesses] + [guess.detail for guess in guesses]
-    axes, bases, hints = in_strips(work, arrays, _REACH)
+    axes, bases, hints = in_strips(work, arrays, network.reach(name))
     return Forecast(axes, bases, hints, inputs)
 
 

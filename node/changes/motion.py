@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from node.changes.coder import Coder
-from node.changes.planes import enlarge, extend, pool
+from node.changes.planes import around, enlarge, extend, pool
 from node.errors import PacketError
 
 SIDES = (64, 32, 16, 8)
@@ -78,14 +78,12 @@ class Grid:
 
     def turn(self, odd: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The rows and columns of a turn's blocks, and for each the context of its flag."""
-        framed = np.pad(self.patched, 1)
-        beside = framed[:-2] + framed[1:-1] + framed[2:]
-        near = beside[:, :-2] + beside[:, 1:-1] + beside[:, 2:] + self._inside_patch
+        near = around(self.patched) + self._inside_patch
         contexts = np.minimum(near, 2) + 3 * self._busy[self.side]
         rows, columns = np.indices(contexts.shape)[:, odd[0] :: 2, odd[1] :: 2].reshape(2, -1)
         return rows, columns, contexts[rows, columns]
 
-    def around(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    def nearby(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """[blocks, 5, 3]: a block's move, then its neighbours'. At an edge its own stands in."""
         steps, last = np.array([(0, 0), *NEIGHBOURS]), np.array(self.patched.shape) - 1
         places = (np.stack([rows, columns], 1)[:, None] + steps).clip(0, last)
@@ -118,10 +116,10 @@ def code(coder: Coder, wanted: Motion, busy: dict[int, np.ndarray]) -> Motion:
         if not coder.flag(f"layer{side}", side in wanted.strides):
             continue
         motion.strides[side] = 1 << coder.among("stride", wanted.strides.get(side, 1) // 2, 3)
-        for row, column, context, around in _blocks(grid):
+        for row, column, context, nearby in _blocks(grid):
             patch = wanted.patches.get((side, row, column))
             if coder.flag(f"patch{side}.{context}", patch is not None):
-                moves = list(dict.fromkeys(map(Move._make, around.tolist())))
+                moves = list(dict.fromkeys(map(Move._make, nearby.tolist())))
                 patch = _code_patch(coder, patch or Patch(moves[0], False), moves, motion, side)
                 motion.patches[side, row, column] = patch
                 grid.lay(row, column, patch.move)
@@ -131,8 +129,8 @@ def code(coder: Coder, wanted: Motion, busy: dict[int, np.ndarray]) -> Motion:
 def _blocks(grid: Grid) -> Iterator[tuple[int, int, int, np.ndarray]]:
     for odd in TURNS:
         rows, columns, contexts = grid.turn(odd)
-        around = grid.around(rows, columns)
-        yield from zip(rows.tolist(), columns.tolist(), contexts.tolist(), around, strict=True)
+        nearby = grid.nearby(rows, columns)
+        yield from zip(rows.tolist(), columns.tolist(), contexts.tolist(), nearby, strict=True)
 
 
 def _code_shift(coder: Coder, shift: Move) -> Move:

@@ -22,11 +22,11 @@ from node.changes.motion import (
 )
 
 _CROSS = np.array([(0, -1, 0), (0, 1, 0), (0, 0, -1), (0, 0, 1)])
-_DISTANCES = (8, 4, 2, 2, 1)  # of the steps that refine a vector, in quarter pixels
-_WHOLE_PIXELS_FROM, _QUARTERS_UNDER = 6000, 0  # the price of a bit
+_DISTANCES = (8, 4, 4, 2, 2)  # of the steps that refine a vector, in quarter pixels
+_WHOLE_PIXELS_FROM = 7000  # the price of a bit at which vectors are no longer in half pixels
 _SAMPLED_SIDE = 16  # A larger block is judged on as many pixels as one of this side.
 _BATCH = 1 << 15  # pixels of windows worked on at once, so that they stay in the cache
-_LEAST_ERROR = 30  # in bits. A block with less is not searched.
+_LEAST_ERROR = 22  # in bits. A block with less is not searched.
 _KNEE = 0.2  # bits a pixel. A larger error will be measured, so a patch saves bits, not error.
 _KNEE_POWER = 0.5
 _COPY_BITS, _SAME_BITS, _OTHER_BITS = 3.2, 2.3, 4.2
@@ -48,7 +48,7 @@ class Search:
     ) -> None:
         axis = main_axis(target, sources[0])
         self.target, self.price = detail(target, axis), price * DETAIL_ENERGY
-        self.stride = 4 if price > _WHOLE_PIXELS_FROM else 1 if price < _QUARTERS_UNDER else 2
+        self.stride = 4 if price > _WHOLE_PIXELS_FROM else 2
         self.sources = Sources(sources, self.target, axis)
         errors, shifts = zip(*map(self._shift, range(len(sources))), strict=True)
         self.motion = Motion(list(shifts), int(np.argmin(errors)))
@@ -126,16 +126,16 @@ class _Blocks:
         window, shape = window[live], (len(live), window[0].size, 1)
         weighted = window * (worth * discount[live, None, None]).astype(np.float32)
         self._pull, self._square = ((weighted * by).reshape(shape) for by in (error[live], window))
-        self._around = search.grid.around(self._rows, self._columns)
+        self._nearby = search.grid.nearby(self._rows, self._columns)
         self._shifts, self._stride = np.array(search.motion.shifts), search.stride
         self.gain, self._half = np.full(len(live), -np.inf), np.zeros(len(live), bool)
-        self._move, self._lead = self._around[:, 0].copy(), self._around[:, 0].copy()
+        self._move, self._lead = self._nearby[:, 0].copy(), self._nearby[:, 0].copy()
         self._lead_gain = self.gain.copy()
 
     def search(self) -> None:
         rough = self._search.sources.rough_moves[self._search.grid.side][self._rows, self._columns]
         shifts = np.broadcast_to(self._shifts, (len(rough), *self._shifts.shape))
-        self._offer(np.concatenate([self._around, shifts, rough], axis=1))
+        self._offer(np.concatenate([self._nearby, shifts, rough], axis=1))
         for distance in _DISTANCES:
             if distance >= self._stride:
                 self._offer(self._lead[:, None] + distance * _CROSS)
@@ -175,7 +175,7 @@ class _Blocks:
 
     def _as_coded(self, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The nearest moves that can be written, and about what each costs."""
-        own, others = self._around[:, :1], self._around[:, None, 1:]
+        own, others = self._nearby[:, :1], self._nearby[:, None, 1:]
         same, soft = moves[..., 0] == own[..., 0], moves[..., 0] == len(self._shifts) - 1
         labels = np.array([1 << 20, 1 << 10, 1])
         label = moves @ labels

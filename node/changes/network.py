@@ -3,6 +3,8 @@
 Weights are whole numbers over a power of two, and small enough that no sum can reach 2²⁴.
 """
 
+import itertools
+
 import numpy as np
 
 from node.changes import tables
@@ -45,11 +47,18 @@ def hidden(name: str, inputs: np.ndarray) -> np.ndarray:
     for top in range(0, height, rows):
         strip = first(inputs[:, top : top + rows].astype(np.float32))
         strip.clip(-LIMIT, LIMIT, out=inside[:, top : top + rows])
-    depth = 0
-    while f"{name}.{depth}" in tables.arrays():
-        _add_convolution(values, f"{name}.{depth}", rows)
-        depth += 1
+    for place in range(_depth(name)):
+        _add_convolution(values, f"{name}.{place}", rows)
     return inside
+
+
+def reach(name: str) -> int:
+    """An even number of rows beyond which nothing bears on a result. Inputs take three blurs."""
+    return (_depth(name) + 4) // 2 * 2
+
+
+def _depth(name: str) -> int:
+    return next(place for place in itertools.count() if f"{name}.{place}" not in tables.arrays())
 
 
 @tables.derived

@@ -1,8 +1,8 @@
 """Pictures as three colour planes, and small operations on planes.
 
-Everything that a reference is made from is a whole number, held in `float32` for speed. A sum of
-products stays under 2²⁴, so it is exact in any order. Any other product or quotient is a single
-IEEE operation, rounded to a whole number at once. So every machine gets the same bits.
+Everything that a reference is made from is a whole number, held in `float32` for speed. The sums in
+a matrix product stay under 2²⁴, so they are exact in any order. All else is single IEEE additions,
+products, quotients and square roots, rounded to whole numbers. So every machine gets the same bits.
 """
 
 import numpy as np
@@ -50,12 +50,23 @@ def blur(planes: np.ndarray) -> np.ndarray:
     for _ in range(2):
         total = planes + planes
         total[..., 1:, :] += planes[..., :-1, :]
-        total[..., :-1, :] += planes[..., 1:, :]
         total[..., 0, :] += planes[..., 0, :]
+        total[..., :-1, :] += planes[..., 1:, :]
         total[..., -1, :] += planes[..., -1, :]
         planes = total.swapaxes(-1, -2)
     planes *= 1 / 16
     return np.rint(planes, out=planes)
+
+
+def around(planes: np.ndarray) -> np.ndarray:
+    """The sum over each 3×3 square, with zeros outside."""
+    down = planes.copy()
+    down[..., 1:, :] += planes[..., :-1, :]
+    down[..., :-1, :] += planes[..., 1:, :]
+    total = down.copy()
+    total[..., 1:] += down[..., :-1]
+    total[..., :-1] += down[..., 1:]
+    return total
 
 
 def pool(planes: np.ndarray) -> np.ndarray:

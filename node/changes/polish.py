@@ -14,8 +14,6 @@ STRENGTHS = np.array([0, 5, 8, 11], np.float32) / 8
 OUTPUT_SCALE = 8
 """The network's outputs are so many times too large, as errors are small beside a step."""
 
-_REACH = 8  # of three blurs and four convolutions
-
 
 @dataclasses.dataclass(frozen=True)
 class Polish:
@@ -51,7 +49,7 @@ def polish(
     _, height, width = rough.shape
     shape = -(-height // 2), -(-width // 2)
     told = np.concatenate([class_inputs(classes[0], 2, shape), class_inputs(classes[1], 4, shape)])
-    (correction,) = in_strips(work, [told, rough, guess, usual], _REACH)
+    (correction,) = in_strips(work, [told, rough, guess, usual], network.reach("polish"))
     return Polish(correction[:, :height, :width], inputs, axes)
 
 

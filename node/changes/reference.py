@@ -17,7 +17,7 @@ from node.packets import limits
 REACH = 32
 """A node keeps no reference that is this many frames older than its newest, or more."""
 
-_POOL = ((4, 1), (12, 2), (REACH, 4))  # under so many frames old, keep every so-manyth
+_POOL = ((4, 1), (8, 2), (REACH, 8))  # under so many frames old, keep every so-manyth
 _MEAN_SPAN = 8
 _VERSION = 1
 _HEAD = struct.Struct(">BBI")  # version, depth, CRC-32 of depth and pixels

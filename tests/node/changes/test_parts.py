@@ -81,7 +81,7 @@ def test_no_sum_in_a_network_can_leave_the_whole_numbers_of_float32():
     )
 
 
-@pytest.mark.parametrize("name", ["level", "polish"])
+@pytest.mark.parametrize("name", ["coarse", "fine", "polish"])
 @pytest.mark.parametrize("shape", [(2, 2), (5, 9), (70, 66)])
 def test_a_network_equals_the_same_sums_in_integers(name, shape):
     stored = tables.arrays()

@@ -46,4 +46,4 @@ def test_the_pool_is_small_and_never_wants_back_what_it_dropped(confirmations):
         kept, newest = changes.worth_keeping(kept | {frame}), max(confirmations[:count])
         assert kept == changes.worth_keeping(confirmations[:count])
         assert newest in kept and min(kept) > newest - changes.REACH
-    assert len(changes.worth_keeping(range(1000 + len(confirmations)))) <= 13
+    assert len(changes.worth_keeping(range(1000 + len(confirmations)))) <= 9
