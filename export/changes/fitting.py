@@ -39,7 +39,9 @@ def _polish_loss(name: str, weights: Tensors, batch: Tensors) -> tf.Tensor:
     return _mean(change * (change - 2 * batch["target"]) / budget.PRICE, batch)[None]
 
 
-def fit(which: str, weights: Weights, pieces: Sequence[Piece], seconds: float, rate: float) -> Weights:
+def fit(
+    which: str, weights: Weights, pieces: Sequence[Piece], seconds: float, rate: float
+) -> Weights:
     """For so much processor time, with a rate that falls from `rate` to nothing."""
     variables = {name: tf.Variable(array, dtype=tf.float32) for name, array in weights.items()}
     loss = _polish_loss if which == "polish" else _level_loss
@@ -51,7 +53,9 @@ def fit(which: str, weights: Weights, pieces: Sequence[Piece], seconds: float, r
     @tf.function(autograph=False)
     def descend(batch: Tensors, pace: tf.Tensor, observe: bool) -> tf.Tensor:
         with tf.GradientTape() as tape:
-            parts = loss(which, variables, {name: tf.cast(x, tf.float32) for name, x in batch.items()})
+            parts = loss(
+                which, variables, {name: tf.cast(x, tf.float32) for name, x in batch.items()}
+            )
             total = tf.reduce_sum(parts)
         slopes, _ = tf.clip_by_global_norm(tape.gradient(total, list(free.values())), 2000)
         if observe:

@@ -35,7 +35,9 @@ class Record:
         for frame, picture in enumerate(pictures):
             length = budget * int(rng.choice([1, 3, 5]) if frame == 0 else 1)
             watcher = _Watcher(picture, rng, np.float32((666 / length) ** 0.7))
-            _, references[frame] = encode_with(watcher, frame, references, *split_budget(length, 8000))
+            _, references[frame] = encode_with(
+                watcher, frame, references, *split_budget(length, 8000)
+            )
             pieces = watcher.pieces()
             self._pieces["fine"] += pieces[: _PIECES_AT_DEPTH[1]]
             self._pieces["coarse"] += pieces[_PIECES_AT_DEPTH[1] :]
@@ -56,7 +58,9 @@ def newest_pieces(folder: Path, network: str, most: int) -> list[Piece]:
     for path in sorted(folder.glob(f"{network}-*.npz"), key=lambda path: -path.stat().st_mtime):
         if len(pieces) < most:
             arrays = dict(np.load(path))
-            pieces += [dict(zip(arrays, row, strict=True)) for row in zip(*arrays.values(), strict=True)]
+            pieces += [
+                dict(zip(arrays, row, strict=True)) for row in zip(*arrays.values(), strict=True)
+            ]
     return pieces
 
 
@@ -91,10 +95,11 @@ class _Watcher(NodeChoices):
         }
         return choice
 
-    def strengths(
-        self, picture: np.ndarray, polished: polish.Polish
-    ) -> tuple[int, int]:
-        error = turn(polished.axes, polish.fold(planes.from_colours(self.colours) - picture)) / self._step
+    def strengths(self, picture: np.ndarray, polished: polish.Polish) -> tuple[int, int]:
+        error = (
+            turn(polished.axes, polish.fold(planes.from_colours(self.colours) - picture))
+            / self._step
+        )
         whole = {"inputs": polished.inputs, "target": np.concatenate(error).astype(np.float16)}
         self.polish = [self._cut(whole) for _ in range(_POLISH_PIECES)]
         return super().strengths(picture, polished)

@@ -55,7 +55,9 @@ class NodeChoices(Choices):
         """Set the step at which the levels will take `bits`, or one `coarser` octaves above."""
         first = [guesses[0] for guesses in prediction.guesses]
         if prediction.depth:
-            self._survey(first, persistence.weights(self.levels, prediction.guesses, self.price), bits)
+            self._survey(
+                first, persistence.weights(self.levels, prediction.guesses, self.price), bits
+            )
         else:
             self.error_from(None, bits)
         step_code = round(2 * math.log2(self.price / budget.PRICE)) - 8 + 4 * coarser
@@ -65,7 +67,9 @@ class NodeChoices(Choices):
         return light.fit(source, self.colours, _LIGHT_PRICE * self.price / planes.UNIT**2)
 
     def motion(self, sources: Sequence[np.ndarray], busy: dict[int, np.ndarray]) -> Motion:
-        return Search(self.colours, sources, busy, _MOTION_PRICE * self.price / planes.UNIT**2).run()
+        return Search(
+            self.colours, sources, busy, _MOTION_PRICE * self.price / planes.UNIT**2
+        ).run()
 
     def top(self, guess: np.ndarray, step: int) -> np.ndarray:
         steps = (self.levels[-1].low - guess) / step
@@ -134,11 +138,10 @@ class NodeChoices(Choices):
             classes = cells.code(trial, hints, _chooser(energy / price))
             Selection(classes, step).code_gains(trial, residual)
             bits = trial.spent - start.spent + cells.CELL * int(classes.sum())
-            later, guessed = budget.bits_at(finer, price), budget.bits_at(own, price)
+            later = budget.bits_at(finer, price)
             miss = left - bits - later
             if bits <= left and abs(miss) < best_miss:
                 best, best_miss = classes, abs(miss)
-                self.prices[depth] = price, bits, guessed, 0
                 if best_miss < _SLACK * later + 8 + left / 1000:
                     break
             cheap, dear = (price, dear) if miss < 0 else (cheap, price)
@@ -149,7 +152,6 @@ class NodeChoices(Choices):
                     break
                 price = math.sqrt(cheap * dear)
         return best
-    prices = {}
 
 
 def _chooser(worth: np.ndarray) -> cells.Chooser:

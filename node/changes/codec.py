@@ -104,7 +104,10 @@ def _measure(
         if writer.spent > _PREDICTION_SHARE * choices.room:
             continue
         bits = choices.room - writer.spent - _TOP_BITS
-        if references and choices.error_from([first for first, *_ in prediction.guesses], bits) > alone:
+        if (
+            references
+            and choices.error_from([first for first, *_ in prediction.guesses], bits) > alone
+        ):
             return None
         choices.prepare(prediction, bits, 2 * tries * (not references))
         reference = rebuild(writer, prediction, counter, choices).reference

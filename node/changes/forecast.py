@@ -70,7 +70,10 @@ def forecast(
 
     def work(low: np.ndarray, classes: np.ndarray, *guessed: np.ndarray) -> list[np.ndarray]:
         nonlocal inputs
-        shape, (first, *others) = low.shape[1:], (each.astype(np.float32, copy=False) for each in guessed[GUESSES:])
+        shape, (first, *others) = (
+            low.shape[1:],
+            (each.astype(np.float32, copy=False) for each in guessed[GUESSES:]),
+        )
         low_inputs, axes = _low_inputs(low, guessed[:GUESSES], first, depth, setting)
         bases = np.empty((GUESSES + 1, 9, *shape), np.float32)
         for place, detail in enumerate([first, *(other - first for other in others)]):
@@ -83,7 +86,11 @@ def forecast(
             bases[-1] += np.rint(base * (gates.clip(-2 * ONE, 2 * ONE) / ONE)[GATE_OF_BAND])
         bases[-1].clip(-2 * planes.LIMIT << depth, 2 * planes.LIMIT << depth, out=bases[-1])
         hints = network.layer(f"{name}.hints")(np.rint(pool(hidden) / 4))
-        return [axes, bases.astype(guessed[-1].dtype, copy=False), hints.reshape(2, 9, *hints.shape[1:])]
+        return [
+            axes,
+            bases.astype(guessed[-1].dtype, copy=False),
+            hints.reshape(2, 9, *hints.shape[1:]),
+        ]
 
     arrays = [low, class_inputs(coarser, 4, low.shape[1:])]
     arrays += [guess.low for guess in guesses] + [guess.detail for guess in guesses]
@@ -95,7 +102,9 @@ def stack(parts: Iterable[np.ndarray | int], shape: tuple[int, ...]) -> np.ndarr
     """Planes and constants as one network's inputs."""
     return np.concatenate(
         [
-            np.full((1, *shape), part, np.int16) if isinstance(part, int) else part.astype(np.int16, copy=False)
+            np.full((1, *shape), part, np.int16)
+            if isinstance(part, int)
+            else part.astype(np.int16, copy=False)
             for part in parts
         ]
     )
@@ -123,7 +132,9 @@ def _low_inputs(
     edges = setting.scaled(coarse - smooth)
     guessed = setting.scaled(detail / 2).swapaxes(0, 1)
     axes = colour_axes.fit(np.concatenate([[np.floor(edges[:3] / 2), 2 * edges[3:6]], guessed]))
-    own, missed = (turn(axes, edges[at : at + 3, None])[:, 0].clip(-_LIMIT, _LIMIT) for at in (0, 3))
+    own, missed = (
+        turn(axes, edges[at : at + 3, None])[:, 0].clip(-_LIMIT, _LIMIT) for at in (0, 3)
+    )
     misses, offsets = edges[[3, 6, 7]], smooth[[3, 6, 7]]
     brighter = np.rint(offsets / (np.abs(smooth[0] - offsets) + 32 * grey) * (4 * ONE))
     parts = [

@@ -30,6 +30,7 @@ _LEAST_ERROR = 22  # in bits. A block with less is not searched.
 _KNEE = 0.2  # bits a pixel. A larger error will be measured, so a patch saves bits, not error.
 _KNEE_POWER = 0.5
 _COPY_BITS, _SAME_BITS, _OTHER_BITS = 3.2, 2.3, 4.2
+_FEW = 12
 _LEAD_CAUTION = 0.3
 
 
@@ -65,6 +66,9 @@ class Search:
                 self.motion.patches |= patches
             else:
                 self.picture, self.grid.moves, self.grid.patched[:] = self.under, moves, 0
+            # Where blocks of this side hardly pay, smaller ones will not.
+            if side == SIDES[-2] and (side not in self.motion.strides or len(patches) < _FEW):
+                break
         return self.motion
 
     def _shift(self, source: int) -> tuple[float, Move]:

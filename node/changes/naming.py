@@ -7,7 +7,9 @@ import numpy as np
 from node.changes.planes import blur, enlarge, pool
 from node.changes.reference import Reference
 
-_MUCH_WORSE = 0.5  # likeness, against the best, at which the newest is passed over, as after a night
+_MUCH_WORSE = (
+    0.5  # likeness, against the best, at which the newest is passed over, as after a night
+)
 _NEARLY_AS_GOOD = 1.5  # unlikeness, against the newest's, up to which an older one is named too
 
 

@@ -40,7 +40,9 @@ def polish(
         inputs, axes = _inputs(from_colours(rough), guess, usual, told, setting)
         height, width = inputs.shape[1:]
         outputs = network.layer("polish.out")(network.hidden("polish", inputs))
-        squares = turn(axes, setting.unscaled(outputs / OUTPUT_SCALE).reshape(3, 4, height, width), -1)
+        squares = turn(
+            axes, setting.unscaled(outputs / OUTPUT_SCALE).reshape(3, 4, height, width), -1
+        )
         correction = np.empty((3, 2 * height, 2 * width), np.float32)
         for corner in range(4):
             correction[:, corner // 2 :: 2, corner % 2 :: 2] = squares[:, corner]

@@ -33,7 +33,9 @@ def predict(
     if not references:
         grey = np.full((3, size[1], size[0]), 128, np.uint8)
         flat = planes.from_colours(grey)
-        return Prediction([[level] * 3 for level in wavelet.decompose(flat)], grey, flat[0], grey, 0)
+        return Prediction(
+            [[level] * 3 for level in wavelet.decompose(flat)], grey, flat[0], grey, 0
+        )
     sources = _sources(coder, references, choices)
     busy = motion.busyness(sources)
     moves = motion.code(coder, choices.motion(sources, busy), busy)

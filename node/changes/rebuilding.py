@@ -53,8 +53,12 @@ def rebuild(coder: Coder, prediction: Prediction, counter: int, choices: Choices
 
     polished = polish.polish(rough, prediction.colours, prediction.usual, maps, setting)
     picture = planes.from_colours(rough)
-    brightness, colour = (coder.fixed(s, STRENGTH_BITS) for s in choices.strengths(picture, polished))
-    picture += np.rint(polished.correction * polish.STRENGTHS[[brightness, colour, colour], None, None])
+    brightness, colour = (
+        coder.fixed(s, STRENGTH_BITS) for s in choices.strengths(picture, polished)
+    )
+    picture += np.rint(
+        polished.correction * polish.STRENGTHS[[brightness, colour, colour], None, None]
+    )
     picture, guess, mean, rough = (
         colours.transpose(1, 2, 0)
         for colours in (planes.to_colours(picture), prediction.colours, prediction.mean, rough)

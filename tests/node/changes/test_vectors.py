@@ -14,7 +14,9 @@ PAGE = (ROOT / "docs/protocol-changes.md").read_text(encoding="utf-8")
 
 def building_blocks():
     stored = tables.arrays()
-    numbers = b"".join(stored[name].astype("<i4").tobytes() for name in sorted(stored) if name != "contexts")
+    numbers = b"".join(
+        stored[name].astype("<i4").tobytes() for name in sorted(stored) if name != "contexts"
+    )
     squares = np.tile(np.arange(16, dtype="f4").reshape(4, 4) ** 2, (3, 1, 1))
     level = wavelet.analyse(squares)
     values = {
@@ -23,9 +25,14 @@ def building_blocks():
         "the low band of a 4×4 plane that holds 0, 1, 4, 9 … 225": level.low[0],
         "its details": level.detail[0],
         "Φ with seed 1 on 100, 200 … 800": rotation.rotate(np.arange(100.0, 900, 100), 1),
-        "the levels of the 2-bit codes 1, 3, 0, 2, 3, 1": trellis.dequantise(np.array([1, 3, 0, 2, 3, 1]), np.full(6, 2)),
+        "the levels of the 2-bit codes 1, 3, 0, 2, 3, 1": trellis.dequantise(
+            np.array([1, 3, 0, 2, 3, 1]), np.full(6, 2)
+        ),
     }
-    texts = {name: " ".join(str(int(x)) for x in each.ravel()).replace("-", "−") for name, each in values.items()}
+    texts = {
+        name: " ".join(str(int(x)) for x in each.ravel()).replace("-", "−")
+        for name, each in values.items()
+    }
     label = "CRC-32 of the tables but `contexts`, by name, as little-endian 32-bit numbers"
     return texts | {label: f"{zlib.crc32(numbers):08x}"}
 
