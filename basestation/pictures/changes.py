@@ -78,6 +78,8 @@ def _named(summary: changes.Summary, known: References) -> tuple[int, ...]:
 def _still_needed(known: References, named: tuple[int, ...]) -> References:
     """What a node that has `named` these frames can hold, and the newest frames after them."""
     numbers = sorted(known)
-    earlier = [number for number in numbers if named and number <= named[0]]
+    if not named:  # A node may do without its references for a frame, and still hold them.
+        return {n: known[n] for n in numbers[: -_NEWEST_KEPT - 1] + numbers[-_NEWEST_KEPT:]}
+    earlier = [number for number in numbers if number <= named[0]]
     held = [number for number in earlier if changes.may_be_named(number, named[0])]
     return {number: known[number] for number in held + numbers[len(earlier) :][-_NEWEST_KEPT:]}

@@ -26,7 +26,7 @@ def code(coder: Coder, hints: np.ndarray, choose: Chooser) -> np.ndarray:
     """The classes [9 bands, rows, columns]."""
     shape = hints.shape[2:]
     hints = hints.reshape(2, 9, -1)
-    classes = np.zeros((9, *shape), np.intp)
+    classes = np.zeros((9, *shape), np.uint8)
     flat = classes.reshape(9, -1)
     evidence = np.zeros((9, 2, flat.shape[1]), np.float32)
     weights = _weights()
@@ -35,7 +35,7 @@ def code(coder: Coder, hints: np.ndarray, choose: Chooser) -> np.ndarray:
             known = 2 * bands.stop
             told = weights[turn, bands, :known] @ evidence.reshape(18, -1)[:known]
             odds = np.floor((hints[turn, bands] + told).take(places, axis=1) / ODDS_STEP)
-            odds = (odds + tables.ODDS // 2).clip(0, tables.ODDS - 1).astype(np.intp)
+            odds = (odds + tables.ODDS // 2).clip(0, tables.ODDS - 1).astype(np.uint8)
             found = coder.classes(odds, choose(bands, places, odds))
             if found.any():
                 flat[bands, places] = found

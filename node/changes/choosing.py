@@ -37,7 +37,7 @@ _TRIALS = 10
 
 
 class NodeChoices(Choices):
-    """For one uint8 `picture` [height, width, 3]. Set `room` to the bits that its stream may take."""
+    """For one uint8 `picture` [height, width, 3]. `room` is the bits that its stream may take."""
 
     def __init__(self, picture: np.ndarray) -> None:
         self.picture, self.room, self.price = picture, 0, 1.0

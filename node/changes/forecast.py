@@ -70,27 +70,23 @@ def forecast(
 
     def work(low: np.ndarray, classes: np.ndarray, *guessed: np.ndarray) -> list[np.ndarray]:
         nonlocal inputs
-        shape, (first, *others) = (
-            low.shape[1:],
-            (each.astype(np.float32, copy=False) for each in guessed[GUESSES:]),
-        )
+        shape = low.shape[1:]
+        first, *others = (detail.astype(np.float32, copy=False) for detail in guessed[GUESSES:])
         low_inputs, axes = _low_inputs(low, guessed[:GUESSES], first, depth, setting)
-        bases = np.empty((GUESSES + 1, 9, *shape), np.float32)
+        bases = np.zeros((GUESSES + 1, 9, *shape), np.float32)
         for place, detail in enumerate([first, *(other - first for other in others)]):
             bases[place] = turn(axes, detail).reshape(9, *shape)
         inputs = stack(_inputs(low_inputs, bases, classes, depth, setting), shape)
+        del low_inputs, first, others, detail
+        bases = bases.astype(guessed[-1].dtype, copy=False)
         hidden = network.hidden(name, inputs)
         outputs = network.layer(f"{name}.out")(hidden)
-        bases[-1] = setting.unscaled(outputs[:9])
+        change, limit = setting.unscaled(outputs[:9]), 2 * planes.LIMIT << depth
         for base, gates in zip(bases, outputs[9:].reshape(GUESSES, -1, *shape), strict=False):
-            bases[-1] += np.rint(base * (gates.clip(-2 * ONE, 2 * ONE) / ONE)[GATE_OF_BAND])
-        bases[-1].clip(-2 * planes.LIMIT << depth, 2 * planes.LIMIT << depth, out=bases[-1])
+            change += np.rint(base * (gates.clip(-2 * ONE, 2 * ONE) / ONE)[GATE_OF_BAND])
+        bases[-1] = change.clip(-limit, limit)
         hints = network.layer(f"{name}.hints")(np.rint(pool(hidden) / 4))
-        return [
-            axes,
-            bases.astype(guessed[-1].dtype, copy=False),
-            hints.reshape(2, 9, *hints.shape[1:]),
-        ]
+        return [axes, bases, hints.reshape(2, 9, *hints.shape[1:])]
 
     arrays = [low, class_inputs(coarser, 4, low.shape[1:])]
     arrays += [guess.low for guess in guesses] + [guess.detail for guess in guesses]

@@ -8,22 +8,20 @@ from numpy.lib.stride_tricks import sliding_window_view
 from node.changes.motion import FINE, MARGIN, SIDES, framed
 from node.changes.planes import blur, enlarge, extend, mix, pool
 
-DETAIL_ENERGY = 48
-"""What a squared error of one in a picture comes to in its `detail`."""
+DETAIL_ENERGY = 25
+"""What a squared error of one in a picture comes to in its `detail`, which must fit `int16` with
+room for interpolation."""
 
 _COARSE_SHARE = 0.9
 _ROUGH_STEP = 4  # pixels
 _ROUGH_REACH = 5  # steps
 
 
-_AX = 1
-
-
 def main_axis(target: np.ndarray, source: np.ndarray) -> np.ndarray:
     """The mix of red, green and blue along which two pictures' edges differ most."""
     miss = target[:, ::3].astype(np.float32) - source[:, ::3]
     edges = (miss[..., 4:] - miss[..., :-4]).reshape(3, -1)
-    return np.linalg.eigh(edges @ edges.T * _AX + 1)[1][:, -1]
+    return np.linalg.eigh(edges @ edges.T + 1)[1][:, -1]
 
 
 def detail(colours: np.ndarray, axis: np.ndarray) -> np.ndarray:
@@ -40,15 +38,16 @@ class Sources:
 
     def __init__(self, sources: Sequence[np.ndarray], target: np.ndarray, axis: np.ndarray) -> None:
         self._shape = target.shape
-        self._halves = np.empty((len(sources), 2, 2, *framed(target).shape), np.int16)
+        self._halves = np.zeros((len(sources), 2, 2, *framed(target).shape), np.int16)
         self._views: dict[tuple[int, ...], np.ndarray] = {}
         fits = []
         for place, (source, halves) in enumerate(zip(sources, self._halves, strict=True)):
             plane = detail(source, axis)
-            halves[0, 0] = upper = framed(plane)
-            halves[1, 0] = lower = _between(upper)
-            halves[0, 1], halves[1, 1] = _between(upper.T).T, _between(lower.T).T
-            if place < len(sources) - 1:
+            halves[0, 0] = framed(plane)
+            if place < len(sources) - 1:  # The last, which is soft, never moves.
+                halves[1, 0] = _between(halves[0, 0])
+                for row in halves:
+                    row[1] = _between(row[0].T).T
                 fits.append(_rough_fit(target, plane, place))
         self.rough_shifts = [shift for shift, _ in fits]
         self.rough_moves = {side: np.stack([fit[side] for _, fit in fits], 2) for side in SIDES}
@@ -80,7 +79,8 @@ class Sources:
 def _between(rows: np.ndarray) -> np.ndarray:
     """Half a pixel further down."""
     result = rows.copy(order="K")
-    result[1:-2] = (rows[1:-2] + rows[2:-1]) * (19 / 32) - (rows[:-3] + rows[3:]) * (3 / 32)
+    near = rows[1:-2] + rows[2:-1]
+    result[1:-2] = (near + (3 * (near - rows[:-3] - rows[3:]) + 24 >> 4)) >> 1
     return result
 
 

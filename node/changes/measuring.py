@@ -24,7 +24,7 @@ class Selection:
         cells = cells[classes.ravel()[cells].argsort(kind="stable")]
         corners = cells // columns * 4 * columns + cells % columns * 2
         self._places = (corners[:, None] + [0, 1, 2 * columns, 2 * columns + 1]).ravel()
-        self.bits = classes.ravel()[cells].repeat(4)
+        self.bits = classes.ravel()[cells].astype(np.intp).repeat(4)
         edges = self.bits.searchsorted(np.arange(1, MAX_CLASS + 2)).tolist()
         spans = {width: slice(edges[width - 1], edges[width]) for width in range(1, len(edges))}
         self._spans = {width: span for width, span in spans.items() if span.stop > span.start}

@@ -8,13 +8,14 @@ costs a fraction of a bit, and hands its move down to the blocks inside it.
 import dataclasses
 import itertools
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from node.changes.coder import Coder
 from node.changes.planes import around, enlarge, extend, pool
+from node.changes.strips import few_at_a_time
 from node.errors import PacketError
 
 SIDES = (64, 32, 16, 8)
@@ -33,6 +34,8 @@ CONTEXTS = 12
 NEIGHBOURS = ((0, -1), (-1, 0), (0, 1), (1, 0))
 TURNS = ((0, 0), (1, 1), (0, 1), (1, 0))
 """Blocks are coded in four turns, by whether their row and column are odd."""
+
+_RUN = 64  # rows that are interpolated by one matrix product
 
 
 class Move(NamedTuple):
@@ -191,17 +194,31 @@ def moved(source: np.ndarray, move: Move, area: tuple[slice, slice] | None = Non
     (down, row_phase), (right, column_phase) = divmod(move.down, FINE), divmod(move.right, FINE)
     down, right = down + MARGIN, right + MARGIN
     piece = source[:, rows.start + down - 2 : rows.stop + down + 3]
-    piece = piece[:, :, columns.start + right - 2 : columns.stop + right + 3].astype(np.float32)
-    height, width = piece.shape[1] - 5, piece.shape[2] - 5
-    piece = _tap_matrix(height, row_phase) @ piece if row_phase else piece[:, 2:-3]
-    piece = piece @ _tap_matrix(width, column_phase).T if column_phase else piece[..., 2:-3]
-    return np.rint(piece * SHADES)
+    piece = piece[:, :, columns.start + right - 2 : columns.stop + right + 3]
+    result = np.empty((3, piece.shape[1] - 5, piece.shape[2] - 5), np.float32)
+    for some in few_at_a_time(piece):
+        part = _between(piece[some].astype(np.float32), row_phase)
+        part = _between(part.swapaxes(1, 2), column_phase).swapaxes(1, 2)
+        np.multiply(part, SHADES, out=result[some])
+    return np.rint(result, out=result)
 
 
-@lru_cache(maxsize=24)
-def _tap_matrix(length: int, phase: int) -> np.ndarray:
-    matrix = np.zeros((length, length + 5), np.float32)
-    rows = np.arange(length)[:, None]
+def _between(planes: np.ndarray, phase: int) -> np.ndarray:
+    """So many quarters of a row further down. Five rows are used up."""
+    if not phase:
+        return planes[:, 2:-3]
+    length = planes.shape[1] - 5
+    starts = range(0, length, _RUN)
+    matrix = _tap_matrix(phase)
+    parts = [
+        matrix[: length - at, : length - at + 5] @ planes[:, at : at + _RUN + 5] for at in starts
+    ]
+    return np.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
+
+
+@cache
+def _tap_matrix(phase: int) -> np.ndarray:
+    matrix, rows = np.zeros((_RUN, _RUN + 5), np.float32), np.arange(_RUN)[:, None]
     matrix[rows, rows + np.arange(6)] = TAPS[phase] / 64
     return matrix
 

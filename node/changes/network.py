@@ -14,7 +14,7 @@ ONE = 64
 LIMIT = 2047
 """No input or hidden value is larger."""
 
-_STRIP = 2800  # positions worked on at once, so that they stay in the processor's cache
+_STRIP = 2200  # positions worked on at once, so that they stay in the processor's cache
 
 
 class Layer:

@@ -18,7 +18,8 @@ def weights(
     picture: Sequence[Level], guesses: Sequence[Sequence[Level]], price: float
 ) -> list[np.ndarray]:
     """For the cells of each level, from how far `picture` and its guess are from the mean."""
-    shape, change = picture[2].low.shape[1:], np.float32(0)
+    shape = picture[2].low.shape[1:]
+    change = np.zeros(shape, np.float32)
     for depth in 1, 2, 3:
         first, mean, _ = (guess.detail for guess in guesses[depth])
         energy = (1 - _PRESENT_SHARE) * (first - mean) ** 2

@@ -19,13 +19,14 @@ _ORTHONORMAL = OPPONENT * np.array([[591], [724], [418]], np.float32) / 1024
 
 def from_colours(colours: np.ndarray, unit: int = 1) -> np.ndarray:
     """Red, green and blue [3, height, width], with `unit` for a grey level, as planes."""
-    return np.rint(mix(_ORTHONORMAL * (UNIT / unit), colours))
+    planes = mix(_ORTHONORMAL * (UNIT / unit), colours)
+    return np.rint(planes, out=planes)
 
 
 def to_colours(planes: np.ndarray) -> np.ndarray:
     """The nearest picture, as uint8 [3, height, width]."""
     colours = mix(_ORTHONORMAL.T / UNIT, planes.clip(-LIMIT, LIMIT))
-    return np.rint(colours).clip(0, 255).astype(np.uint8)
+    return np.rint(colours, out=colours).clip(0, 255, out=colours).astype(np.uint8)
 
 
 def mix(matrix: np.ndarray, planes: np.ndarray) -> np.ndarray:

@@ -38,7 +38,7 @@ def polish(
     def work(told: np.ndarray, rough: np.ndarray, guess: np.ndarray, usual: np.ndarray) -> list:
         nonlocal inputs, axes
         inputs, axes = _inputs(from_colours(rough), guess, usual, told, setting)
-        height, width = inputs.shape[1:]
+        height, width = told.shape[1:]
         outputs = network.layer("polish.out")(network.hidden("polish", inputs))
         squares = turn(
             axes, setting.unscaled(outputs / OUTPUT_SCALE).reshape(3, 4, height, width), -1

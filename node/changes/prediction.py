@@ -45,9 +45,12 @@ def predict(
         return planes.from_colours(motion.moved(sources[place], moves.shifts[place]), SHADES)
 
     guess = motion.render(sources, moves)
-    colours, first = _rounded(guess), wavelet.decompose(planes.from_colours(guess, SHADES))
+    colours, guess = _rounded(guess), planes.from_colours(guess, SHADES)
+    first = wavelet.decompose(guess)
+    del guess
     guess = shifted(1)
-    usual, second = guess[0].copy(), wavelet.decompose(guess)
+    usual, second = guess[0].astype(np.int16), wavelet.decompose(guess)
+    del guess
     third = wavelet.decompose(shifted(2 if len(references) > 1 else 0))
     mean = references[0].mean.transpose(2, 0, 1)
     if any(moves.shifts[1][1:]):
@@ -70,4 +73,5 @@ def _sources(coder: Coder, references: Sequence[Reference], choices: Choices) ->
 
 
 def _rounded(shades: np.ndarray) -> np.ndarray:
-    return np.rint(shades / SHADES).clip(0, 255).astype(np.uint8)
+    levels = shades / SHADES
+    return np.rint(levels, out=levels).clip(0, 255, out=levels).astype(np.uint8)

@@ -41,7 +41,7 @@ def rebuild(coder: Coder, prediction: Prediction, counter: int, choices: Choices
     setting = Setting(coder.fixed(choices.step_code, STEP_BITS), prediction.depth > 0)
     guesses = prediction.guesses
     low = _code_top(coder, guesses[-1][0].low, setting.step, choices)
-    maps = [np.zeros((9, 1, 1), np.intp)]
+    maps = [np.zeros((9, 1, 1), np.uint8)]
     while depth := len(guesses):
         low = low.clip(-planes.LIMIT << depth, planes.LIMIT << depth)
         detail, classes = _code_level(coder, low, guesses, maps[0], setting, counter, choices)
@@ -87,7 +87,7 @@ def _code_level(
     depth = len(guesses)
     ahead = forecast(low, guesses.pop(), coarser, depth, setting)
     choice = choices.level(coder, depth, ahead, setting)
-    blend, classes = blending.none(), np.zeros(ahead.hints.shape[1:], np.intp)
+    blend, classes = blending.none(), np.zeros(ahead.hints.shape[1:], np.uint8)
     is_sent, choice = coder.flag(f"level{depth}", choice is not None), choice or LevelChoice()
     if is_sent:
         blend = blending.code(coder, choice.blend, depth)

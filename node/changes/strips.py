@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-_WHOLE = 30_000  # Up to so many positions are worked on at once,
-_STRIP = 7_000  # and more in strips of about so many.
+_WHOLE = 17_000  # Up to so many positions are worked on at once,
+_STRIP = 6_000  # and more in equal strips of about so many at most.
 
 
 def in_strips(
@@ -19,7 +19,8 @@ def in_strips(
     height, width = arrays[0].shape[-2:]
     if height * width <= _WHOLE:
         return function(*arrays)
-    rows, results = _STRIP // width // 2 * 2, []
+    count = -(-height * width // _STRIP)
+    rows, results = -(-height // (2 * count)) * 2, []
     for top in range(0, height, rows):
         start, stop = max(top - reach, 0), min(top + rows + reach, height)
         scales = (round(array.shape[-2] / height) for array in arrays)
@@ -31,4 +32,10 @@ def in_strips(
                 results.append(np.empty(shape, part.dtype))
             kept = results[place][..., round(scale * top) : round(scale * (top + rows)), :]
             kept[:] = part[..., round(scale * (top - start)) :, :][..., : kept.shape[-2], :]
+        del part
     return results
+
+
+def few_at_a_time(planes: np.ndarray) -> list[slice]:
+    """All three planes at once, or each on its own if they are large."""
+    return [slice(3)] if planes[0].size <= _WHOLE else [slice(at, at + 1) for at in range(3)]

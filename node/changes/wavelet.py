@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 
 from node.changes.planes import extend
+from node.changes.strips import few_at_a_time
 
 _LIFTS = np.array([-6497, -217, 3616, 1817], np.float32) / 4096
 _GAIN = np.float32(5413 / 4096)  # of the low band, over both directions
@@ -25,24 +26,25 @@ def decompose(planes: np.ndarray) -> list[Level]:
 
     The finest detail is most of the memory, and is kept as `int16`.
     """
-    finest = analyse(planes)
-    levels = [Level(finest.low, finest.detail.astype(np.int16))]
+    levels = [analyse(planes, np.int16)]
     while levels[-1].low.shape[1:] != (2, 2):
         levels.append(analyse(levels[-1].low))
     return levels
 
 
-def analyse(planes: np.ndarray) -> Level:
+def analyse(planes: np.ndarray, dtype: type = np.float32) -> Level:
     """Sides are first extended to a multiple of 4, so that bands hold whole cells."""
     height, width = (-(-side // 4) * 2 for side in planes.shape[1:])
-    planes = extend(planes, (2 * height, 2 * width))
-    bands = planes.reshape(3, height, 2, width, 2).transpose(2, 4, 0, 1, 3).copy()
-    for axis in range(2):
-        for step in range(4):
-            _lift(bands, axis, step, _LIFTS[step])
-    bands[1, 1] = np.rint(bands[1, 1] / _GAIN)
-    detail = np.stack([bands[0, 1], bands[1, 0], bands[1, 1]], axis=1)
-    return Level(np.rint(bands[0, 0] * _GAIN), detail)
+    low, detail = np.empty((3, height, width), np.float32), np.empty((3, 3, height, width), dtype)
+    for some in few_at_a_time(planes):
+        squares = extend(planes[some], (2 * height, 2 * width)).reshape(-1, height, 2, width, 2)
+        bands = squares.transpose(2, 4, 0, 1, 3).copy()
+        for axis in range(2):
+            for step in range(4):
+                _lift(bands, axis, step, _LIFTS[step])
+        low[some], detail[some, 2] = np.rint(bands[0, 0] * _GAIN), np.rint(bands[1, 1] / _GAIN)
+        detail[some, 0], detail[some, 1] = bands[0, 1], bands[1, 0]
+    return Level(low, detail)
 
 
 def synthesise(level: Level, shape: tuple[int, ...]) -> np.ndarray:

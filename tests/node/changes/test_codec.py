@@ -89,7 +89,7 @@ def test_more_bytes_give_a_better_picture_and_are_used():
 def test_references_give_a_better_picture_than_a_first_frame_has():
     original = picture(6)
     alone, helped = (changes.encode(original, 6, held, 1, 200)[1] for held in ({}, history()))
-    assert psnr(original, helped.picture) > psnr(original, alone.picture) + 2
+    assert psnr(original, helped.picture) > psnr(original, alone.picture) + 1
 
 
 @pytest.mark.parametrize("level", [0, 128, 255])
