@@ -13,10 +13,10 @@ from basestation.ect import scenes
 from basestation.ect.methods import METHODS
 from basestation.ect.methods.auto import Auto
 from basestation.ect.methods.base import Setup
+from basestation.ect.recordings import read_calibration, read_readings
 from basestation.ect.sensor import PRESETS
 from basestation.ect.simulation import scene_pictures, simulate
 from basestation.ect.solver import Solver
-from basestation.ect.tables import read_calibration, read_readings
 from benchmarks.ect_scenes import UNLIKE, error_of, faint_rod, print_row
 
 MOTIONS = ("rods", "discs", "stratified", "annular", "bubbles")
@@ -41,7 +41,7 @@ class WithoutNetwork(Auto):
 
 
 class WithoutCorrection(Auto):
-    def correct(self, fill, unexplained):
+    def correct(self, fill, *_):
         return fill
 
 

@@ -53,7 +53,8 @@ def ramp(c):
     return np.clip(0.5 + 0.35 * c.axes(c.between(0, TAU))[0], 0, 1)
 
 
-UNLIKE = (cross, corner, star, thin_ring, stripes, chequers, many_rods, faint_rod, dense_rod, ramp)
+INTRICATE = (cross, corner, star, thin_ring, stripes, chequers, many_rods)
+UNLIKE = (*INTRICATE, faint_rod, dense_rod, ramp)
 
 
 def error_of(solver, readings, truth, noise=0.01, seed=0, calibration=None, **faults):

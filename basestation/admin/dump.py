@@ -6,15 +6,21 @@ from pathlib import Path
 from sqlite3 import Connection
 
 from basestation.kinds import KINDS
-from basestation.kinds.pictures.crop.tables import daily_csv, frames_csv
+from basestation.kinds.capacitance import tables as sensors
+from basestation.kinds.pictures.crop import tables as crop
 from basestation.kinds.pictures.orders.close_ups import dump_close_ups
 from basestation.store.labels import SiteLabels, stored_labels
 from basestation.store.nodes import nodes_and_kinds
 from basestation.support.spreadsheets import DecimalMark, for_excel
 from basestation.support.times import ALWAYS, Span
-from node.protocol.envelope import PICTURE
+from node.protocol.envelope import CAPACITANCE, PICTURE
 
-_TABLES = {"crop.csv": frames_csv, "crop-daily.csv": daily_csv}
+_TABLES = {
+    "crop.csv": (PICTURE, crop.frames_csv),
+    "crop-daily.csv": (PICTURE, crop.daily_csv),
+    "sensors.csv": (CAPACITANCE, sensors.sensors_csv),
+    "sensors-daily.csv": (CAPACITANCE, sensors.daily_csv),
+}
 
 
 def folder_names(db: Connection) -> dict[str, str]:
@@ -48,8 +54,8 @@ def dump_store(
         counts[name] += KINDS[code].dump(db, node_id, out / folders[name], span)
         if code == PICTURE:
             dump_close_ups(db, node_id, out / folders[name])
-    if any(code == PICTURE for _, _, code in chosen):
-        for name, table in _TABLES.items():
+    for name, (kind, table) in _TABLES.items():
+        if any(code == kind for _, _, code in chosen):
             with (out / name).open("w", newline="", encoding="utf-8") as file:
                 file.writelines(for_excel(table(db, site or stored_labels(db), nodes, span), excel))
     return counts

@@ -16,6 +16,10 @@ from basestation.store.twins import list_twins
 from node.protocol.envelope import CAPACITANCE
 from node.support.clock import DAY
 
+_FRAME_FAULTS = {
+    "unusable": "its readings are unusable: check the cable and the calibration",
+    "misfit": "its description does not fit its readings",
+}
 # A loose contact must not fire again and again.
 _SOUND_READINGS, _SOUND_SECONDS = 3, 10
 _FAILED_CAPTURES, _FAILED_HEARTBEATS = 3, 2
@@ -69,6 +73,7 @@ class Faults:
             return
         faults = [f"electrode {number} is dead" for number in state.dead]
         faults += [f"electrode {number} is stuck" for number in state.stuck]
+        faults += [_FRAME_FAULTS[flag] for flag in state.flags if flag in _FRAME_FAULTS]
         troubles = {fault: Trouble("electrode", fault, state.time) for fault in faults}
         for entry in entries:
             if not self._has_recovered(entry, state.time, entry.trouble.detail in faults):

@@ -14,22 +14,24 @@ from basestation.ect.solver import Solver, Tomograms
 def reconstruct(
     readings: np.ndarray,
     sensor: Sensor | str | Path,
-    empty: np.ndarray,
-    full: np.ndarray,
+    empty: np.ndarray | None,
+    full: np.ndarray | None,
     method: str = "auto",
     **options: Any,
 ) -> Tomograms:
     """The tomograms of `readings`, which are [frames, columns] in the sensor's pair order.
 
     `sensor` may be a preset's name or a sensor file. `empty` and `full` are its calibrations, as
-    one row or several. `method` and any other `options` are as for `Solver`.
+    one row or several; one of them may be None.
+    `method` and any other `options` are as for `Solver`.
     """
     if not isinstance(sensor, Sensor):
         sensor = load_sensor(sensor)
-    readings, empty, full = (arrange(sensor, values) for values in (readings, empty, full))
-    calibration = Calibration(sensor, empty, full)
+    readings = arrange(sensor, readings)
+    states = (None if state is None else arrange(sensor, state) for state in (empty, full))
+    calibration = Calibration(sensor, *states)
     calibration.check_order(readings)
-    return Solver(sensor, method, **options).solve(calibration.normalise(readings))
+    return Solver(sensor, method, **options).solve_raw(calibration, readings)
 
 
 def image_error(truth: np.ndarray, estimate: np.ndarray) -> np.ndarray:

@@ -67,8 +67,7 @@ def _clustered_start(data: np.ndarray, rank: int) -> np.ndarray:
     strength = np.linalg.norm(data, axis=1)
     used = np.flatnonzero(strength)
     profiles = data[used] / strength[used, None]
-    energies, directions = np.linalg.eigh(profiles @ profiles.T)
-    sketch = (directions[:, -64:] * np.sqrt(np.maximum(energies[-64:], 0))).astype(float)
+    sketch = _principal_components(profiles, 64).astype(float)
     distinct = len(np.unique(profiles.round(2), axis=0))
     with warnings.catch_warnings(action="ignore"):  # a cluster may empty; it is dropped below
         labels = scipy.cluster.vq.kmeans2(sketch, min(rank, distinct), minit="++", seed=0)[1]
@@ -76,3 +75,11 @@ def _clustered_start(data: np.ndarray, rank: int) -> np.ndarray:
     basis = np.zeros((len(data), members.shape[1]), np.float32)
     basis[used] = strength[used, None] * (members + 0.01 / members.shape[1])
     return _plus(basis / np.linalg.norm(basis, axis=0))
+
+
+def _principal_components(rows: np.ndarray, count: int) -> np.ndarray:
+    """By the smaller of the two Gram matrices."""
+    if len(rows) > rows.shape[1]:
+        return rows @ np.linalg.eigh(rows.T @ rows)[1][:, -count:]
+    energies, directions = np.linalg.eigh(rows @ rows.T)
+    return directions[:, -count:] * np.sqrt(np.maximum(energies[-count:], 0))

@@ -1,10 +1,14 @@
 """From an instrument's columns to normalised readings: 0 when empty, 1 when full."""
 
 import logging
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from basestation.ect import description, patterns
+from basestation.ect.adjustment import find_adjustment
+from basestation.ect.flags import Flag
 from basestation.ect.forward import ROUGH_RINGS, uniform_capacitances
 from basestation.ect.health import HIGHEST, lowest_live
 from basestation.ect.sensor import Sensor
@@ -41,20 +45,51 @@ def arrange(sensor: Sensor, values: np.ndarray, named: bool = False) -> np.ndarr
 class Calibration:
     """Normalises the readings of a `sensor`.
 
-    `empty` and `full` are [pairs], or [frames, pairs] of which the median is taken.
+    `empty` and `full` are [pairs], or [frames, pairs] of which the median is taken. If one is
+    None, it is estimated from the other.
     """
 
-    def __init__(self, sensor: Sensor, empty: np.ndarray, full: np.ndarray) -> None:
-        self.sensor = sensor
-        self.empty, self.full = typical(empty), typical(full)
+    def __init__(self, sensor: Sensor, empty: np.ndarray | None, full: np.ndarray | None) -> None:
+        self.sensor, self.estimated = sensor, empty is None or full is None
+        self.empty, self.full = _both_states(sensor, empty, full)
         span = self.full - self.empty
         self._usable = np.abs(span) > 1e-7 * np.abs(self.full)
         self._check(span[self._usable])
-        if unusable := np.count_nonzero(~self._usable):
-            log.warning("%d pairs are missing or alike when empty and full: not used", unusable)
+        sound = (np.where(self._usable, state, np.nan) for state in (self.empty, self.full))
+        self._usable &= ~patterns.unsound_pairs(sensor, *sound)
         self._span = np.where(self._usable, span, np.nan)
+        self._has_warned = False
+
+    @cached_property
+    def flags(self) -> Flag:
+        """Those of every frame that is solved with it."""
+        return Flag(Flag.MISFIT * bool(self.misfit) | Flag.ESTIMATED * self.estimated)
+
+    @property
+    def gaps(self) -> list[str]:
+        """What it lacks, in words."""
+        estimated = "with one calibration, the other is estimated and the scale is less sure"
+        return [gap for gap in (self._lost_pairs(), self.estimated and estimated) if gap]
+
+    @property
+    def doubts(self) -> list[str]:
+        """All that its user should know."""
+        return [*self.gaps, *filter(None, [self.misfit])]
+
+    @cached_property
+    def adjustment(self) -> np.ndarray | None:
+        """A matrix that turns normalised readings into those of the sensor as it is described."""
+        return None if self.flags else find_adjustment(self.sensor, self._span)
+
+    def sound_states(self) -> tuple[np.ndarray, np.ndarray]:
+        """Empty and full, with NaN for the pairs that are not used."""
+        return self.full - self._span, self.empty + self._span
 
     def normalise(self, readings: np.ndarray, model: Normalisation = "parallel") -> np.ndarray:
+        if not self._has_warned:
+            self._has_warned = True
+            for doubt in self.doubts:
+                log.warning("%s", doubt)
         with np.errstate(all="ignore"):
             parallel = (readings - self.empty) / self._span
             if model == "series":
@@ -75,14 +110,39 @@ class Calibration:
             )
 
     def check_scale(self, readings: np.ndarray) -> None:
-        """Refuse a recording in which no frame comes near the calibrated range."""
-        normalised = self.normalise(readings[:: 1 + len(readings) // 1000])
+        """Refuse a sample of a recording in which no frame comes near the calibrated range."""
+        normalised = self.normalise(readings)
         possible = (normalised > lowest_live(self.sensor)) & (normalised < 2 * HIGHEST)
         if possible.mean(axis=1).max() < 0.3:
             raise SparsefieldError(
                 "no frame comes near the range of the calibration: "
                 "are the readings and the calibration in the same units?"
             )
+
+    @cached_property
+    def misfit(self) -> str | None:
+        """How the sensor's description is wrong. Finding out may take some seconds."""
+        if self.estimated or self.sensor.sensitivity is not None:
+            return None
+        fit = description.better_description(self.sensor, *self.sound_states())
+        return fit and (
+            f"the calibrations do not fit {self.sensor.name}, but would with about "
+            f"{description.in_words(fit.sensor)}. Check its description, low and high, or have "
+            "one fitted with `sparsefield ect fit` or `ect calibrate --fit`"
+        )
+
+    def _lost_pairs(self) -> str | None:
+        geometry = self.sensor.geometry
+        lost = geometry.pairs[~self._usable] + 1
+        dead = np.flatnonzero(np.bincount(lost.ravel()) >= 0.7 * (geometry.electrodes - 1))
+        others = lost[~np.isin(lost, dead).any(axis=1)]
+        names = [f"electrode {number}" for number in dead] + [f"pair {a}-{b}" for a, b in others]
+        if not names:
+            return None
+        return (
+            f"the calibrations have no sound value for {', '.join(names[:6])}"
+            f"{' and more' * (len(names) > 6)}: those readings are filled in, so calibrate again"
+        )
 
     def _check(self, span: np.ndarray) -> None:
         if not np.isfinite(self.empty + self.full).mean() > 0.5:
@@ -108,6 +168,19 @@ class Calibration:
                     f"the pair order of the calibration does not fit {self.sensor.name}: name "
                     "the columns as c1_2, c1_3 …, or give pair_order in a sensor file"
                 )
+
+
+def _both_states(
+    sensor: Sensor, empty: np.ndarray | None, full: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    given = [typical(state) for state in (empty, full) if state is not None]
+    if not given:
+        raise SparsefieldError("it needs a calibration: empty, full or both")
+    given = [np.where(patterns.railed(state), np.nan, state) for state in given]
+    if len(given) == 1:
+        other = patterns.other_state(sensor, given[0], is_empty=full is None)
+        given.insert(full is None, other)
+    return given[0], given[1]
 
 
 def typical(readings: np.ndarray) -> np.ndarray:

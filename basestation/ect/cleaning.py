@@ -6,11 +6,11 @@ W, so each mode is shrunk by as much as its own energy says is noise. A sudden c
 frames, put energy in every mode, and so pass as they are.
 """
 
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 
 import numpy as np
 
-from basestation.ect.prior import ReadingPrior
+from basestation.ect.prior import ReadingPrior, fill_lost
 from basestation.ect.wild import SMALLEST_WILD, find_wild
 from basestation.support.compiled import kernel
 
@@ -25,24 +25,43 @@ def clean(
     readings: np.ndarray, lost: np.ndarray, prior: ReadingPrior
 ) -> tuple[np.ndarray, np.ndarray]:
     """Consecutive frames, with `lost` values to fill → (cleaned, which values were wild)."""
-    readings = np.where(lost, prior.mean, readings)
-    suspect = partial(find_wild, readings - prior.mean, lost, prior.precision)
+    filled, wild = _replace_wild(readings, lost, prior.mean, prior.precision)
     if len(readings) < _FEWEST_FRAMES:
-        wild = suspect(_PRICE_ALONE)
-        return prior.fill(readings, lost | wild), wild
-    sudden = np.abs(readings - _running_median(readings)) > SMALLEST_WILD
-    wild = suspect(_PRICE_LASTING)
-    if sudden.any():
-        wild |= sudden & suspect(_PRICE_SUDDEN)
-    filled = prior.fill(readings, lost | wild)
-    median = _running_median(filled)
-    away = np.abs(filled - median)
-    usual = np.sort(away, axis=1)[:, int(0.85 * away.shape[1]), None]
-    wild |= (away > np.maximum(SMALLEST_WILD, 7 * usual)) & ~lost
-    # In a steady scene the neighbouring frames know a value better than the other pairs do.
-    steady = (away > 7 * usual) | (usual < 0.03)
-    filled = np.where(wild & steady, median, filled)
+        return filled, wild
     return _smooth(filled @ prior.directions) @ prior.directions.T, wild
+
+
+@kernel
+def _replace_wild(
+    readings: np.ndarray, lost: np.ndarray, mean: np.ndarray, precision: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    frames, pairs = readings.shape
+    known, centred = np.empty((frames, pairs)), np.empty((frames, pairs))
+    for k in range(frames):
+        for p in range(pairs):
+            known[k, p] = mean[p] if lost[k, p] else readings[k, p]
+            centred[k, p] = known[k, p] - mean[p]
+    if frames < _FEWEST_FRAMES:
+        wild = find_wild(centred, lost, precision, _PRICE_ALONE)
+        return mean + fill_lost(centred, lost | wild, precision), wild
+    median = _running_median(known)
+    sudden = np.abs(known - median) > SMALLEST_WILD
+    wild = find_wild(centred, lost, precision, _PRICE_LASTING)
+    if not (sudden.any() or wild.any() or lost.any()):
+        return known, wild
+    if sudden.any():
+        wild |= sudden & find_wild(centred, lost, precision, _PRICE_SUDDEN)
+    filled = mean + fill_lost(centred, lost | wild, precision)
+    median = _running_median(filled)
+    for k in range(frames):
+        away = np.abs(filled[k] - median[k])
+        if away.max() > SMALLEST_WILD or wild[k].any():
+            usual = np.sort(away)[int(0.85 * pairs)]
+            wild[k] |= (away > max(SMALLEST_WILD, 7 * usual)) & ~lost[k]
+            # In a steady scene the neighbouring frames know a value better than other pairs do.
+            steady = (away > 7 * usual) | (usual < 0.03)
+            filled[k] = np.where(wild[k] & steady, median[k], filled[k])
+    return filled, wild
 
 
 @kernel
@@ -63,6 +82,9 @@ def _smooth(readings: np.ndarray) -> np.ndarray:
     """Filter overlapping windows, and take each frame from the one it is most central in."""
     members, window, place = _windows(len(readings))
     modes = _temporal_modes(members.shape[1])
+    if len(members) == 1:
+        _shrink_modes(spectrum := modes.T @ readings)
+        return modes @ spectrum
     spectra = modes.T @ readings[members]
     for spectrum in spectra:
         _shrink_modes(spectrum)

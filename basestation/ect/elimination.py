@@ -5,6 +5,8 @@ eliminating the free nodes gives it with no back-substitution. Every scene has t
 structure, and each arithmetic step runs across a batch of scenes in the processor's vector lanes.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
@@ -12,7 +14,10 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 from basestation.ect.forward import PICOFARADS_PER_METRE, ForwardModel
 from basestation.support.compiled import kernel
 
-LANES = 64
+LANES, _FEWEST_LANES = 64, 32
+
+Field = tuple[np.ndarray, np.ndarray]
+"""The potentials [nodes, electrodes], and each element's permittivity."""
 
 
 class BatchModel:
@@ -27,7 +32,8 @@ class BatchModel:
 
         graph = sparse.csr_array((np.ones(len(rows)), (rows, columns)))[free][:, free]
         position = np.full(len(drive), -1)
-        position[free[reverse_cuthill_mckee(graph, symmetric_mode=True)]] = np.arange(len(free))
+        self._order = free[reverse_cuthill_mckee(graph, symmetric_mode=True)]
+        position[self._order] = np.arange(len(free))
         i, j = position[rows], position[columns]
 
         inner = (i >= 0) & (j >= i)
@@ -38,7 +44,7 @@ class BatchModel:
         width = count + self._reach.max() + 1
 
         # A free node's row holds its couplings to the electrodes, then its part of the band.
-        self._band = np.empty((len(free), width, LANES), np.float32)
+        self._shape = (len(free), width)
         entry, electrode = np.nonzero(drive[columns] * (i >= 0)[:, None])
         slots = np.r_[(i * width + count + j - i)[inner], i[entry] * width + electrode]
         weights = np.r_[values[inner], values[entry] * drive[columns[entry], electrode]]
@@ -54,19 +60,29 @@ class BatchModel:
     def capacitances(self, pictures: np.ndarray) -> np.ndarray:
         """[frames, n, n] relative permittivity → [frames, pairs] in pF/m."""
         return np.vstack(
-            [self._batch(pictures[k : k + LANES]) for k in range(0, len(pictures), LANES)]
+            [self.with_fields(pictures[k : k + LANES])[0] for k in range(0, len(pictures), LANES)]
         )
 
-    def _batch(self, pictures: np.ndarray) -> np.ndarray:
+    def with_fields(self, pictures: np.ndarray) -> tuple[np.ndarray, Iterator[Field]]:
+        """The capacitances of up to `LANES` pictures, and their fields as they are asked for."""
         permittivity = self.model.element_permittivity(pictures)
-        permittivity = np.pad(permittivity, ((0, 0), (0, LANES - len(pictures))), mode="edge")
-        band, count = self._band, self.model.geometry.electrodes
-        band.fill(0)
-        band.reshape(-1, LANES)[self._slots] = self._assemble @ permittivity
-        removed = _eliminate(band, self._reach, count)
+        lanes, count = len(pictures), self.model.geometry.electrodes
+        if lanes < _FEWEST_LANES:
+            bands = np.zeros((lanes, *self._shape), np.float32)
+            bands.reshape(lanes, -1)[:, self._slots] = (self._assemble @ permittivity).T
+            removed = np.dstack([_eliminate_one(band, self._reach, count) for band in bands])
+        else:
+            band = np.zeros((*self._shape, lanes), np.float32)
+            band.reshape(-1, lanes)[self._slots] = self._assemble @ permittivity
+            removed, bands = _eliminate(band, self._reach, count), np.moveaxis(band, -1, 0)
         first, second = self.model.geometry.pairs.T
         mutual = (removed[first, second] - self._direct @ permittivity).T
-        return PICOFARADS_PER_METRE * mutual[: len(pictures)]
+        drive = self.model.mesh.drive.astype(np.float32)
+        fields = (
+            (_potentials(np.ascontiguousarray(band), self._reach, self._order, drive), elements)
+            for band, elements in zip(bands, permittivity.T.astype(np.float32, "C"), strict=True)
+        )
+        return PICOFARADS_PER_METRE * mutual, fields
 
 
 @kernel
@@ -95,3 +111,36 @@ def _eliminate(band: np.ndarray, reach: np.ndarray, diagonal: int) -> np.ndarray
                 for lane in range(lanes):
                     target[lane] -= factors[lane] * source[lane]
     return removed
+
+
+@kernel
+def _eliminate_one(band: np.ndarray, reach: np.ndarray, diagonal: int) -> np.ndarray:
+    """The same for one scene, with the vector lanes along its rows."""
+    for node in range(len(band)):
+        row, last = band[node], diagonal + reach[node] + 1
+        for step in range(1, reach[node] + 1):
+            factor, target = row[diagonal + step] / row[diagonal], band[node + step]
+            for column in range(diagonal):
+                target[column] -= factor * row[column]
+            rest, source = target[diagonal:], row[diagonal + step : last]
+            for column in range(len(source)):
+                rest[column] -= factor * source[column]
+    couplings = band[:, :diagonal].copy()
+    return couplings.T @ (couplings / band[:, diagonal : diagonal + 1])
+
+
+@kernel
+def _potentials(
+    band: np.ndarray, reach: np.ndarray, order: np.ndarray, drive: np.ndarray
+) -> np.ndarray:
+    """Back-substitution in one scene's eliminated band."""
+    potentials, diagonal = drive.copy(), drive.shape[1]
+    solved = np.empty((diagonal, len(band)), np.float32)
+    for node in range(len(band) - 1, -1, -1):
+        row = band[node, diagonal + 1 : diagonal + 1 + reach[node]]
+        for i in range(diagonal):
+            total, later = band[node, i], solved[i, node + 1 :]
+            for step in range(len(row)):
+                total += row[step] * later[step]
+            solved[i, node] = potentials[order[node], i] = -total / band[node, diagonal]
+    return potentials

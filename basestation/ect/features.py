@@ -17,4 +17,4 @@ class Features:
         images = self.symmetry.choose(readings)
         whitened = self.prior.whiten(permute(readings, self.symmetry.pairs, images))
         flags = permute(faulty, self.symmetry.electrodes, images)
-        return np.hstack([whitened, flags], dtype=np.float32), images
+        return np.concatenate([whitened, flags], 1, dtype=np.float32), images

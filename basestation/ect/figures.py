@@ -3,13 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 _SIDE, _MARGIN, _BAR, _LABELS = 256, 22, 16, 56
-MAX_PANELS, MAX_ANIMATION_FRAMES = 12, 600
 
 
 @dataclass(frozen=True)
@@ -55,18 +53,3 @@ def sheet(
         pen.text(place, f"{value:.3g}", "black", anchor="lm", font_size=12)
     pen.text((page.width - 4, page.height - 1), scale.label, "black", anchor="rd", font_size=12)
     return page
-
-
-def write_sheet(path: Path, frames: np.ndarray, scale: Scale) -> None:
-    chosen = _spread(len(frames), MAX_PANELS)
-    sheet(frames[chosen], [f"frame {index}" for index in chosen], scale).save(path, "PNG")
-
-
-def write_animation(path: Path, frames: np.ndarray, scale: Scale) -> None:
-    chosen = _spread(len(frames), MAX_ANIMATION_FRAMES)
-    first, *rest = (sheet([frames[index]], [f"frame {index}"], scale) for index in chosen)
-    first.save(path, "GIF", save_all=True, append_images=rest, duration=50, loop=0)
-
-
-def _spread(frames: int, most: int) -> np.ndarray:
-    return np.linspace(0, frames - 1, min(frames, most)).round().astype(int)

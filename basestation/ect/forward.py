@@ -41,7 +41,7 @@ class ForwardModel:
         for layers along the field and across it.
         """
         weights = self._weights(pictures.shape[-1])
-        mixed = np.exp([weights @ np.log(picture).ravel() for picture in pictures]).T
+        mixed = np.exp(weights @ np.log(pictures).reshape(len(pictures), -1).T)
         fixed = self.mesh.fixed_permittivity[:, None]
         return np.where(fixed > 0, fixed, mixed)
 
@@ -83,6 +83,10 @@ class ForwardModel:
         )
         potentials[free] = factors.solve(-(stiffness @ potentials)[free])
         return stiffness, potentials
+
+
+def rings_for(geometry: Geometry, up_to_16_electrodes: int) -> int:
+    return up_to_16_electrodes * max(16, geometry.electrodes) // 16
 
 
 @lru_cache(maxsize=4)

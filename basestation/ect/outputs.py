@@ -1,87 +1,106 @@
 """Writing tomograms, readings and summaries as files."""
 
+import contextlib
 import csv
-from collections.abc import Iterable, Iterator
+import dataclasses
+import datetime
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from basestation.ect import figures
-from basestation.ect.flags import Flag
-from basestation.ect.health import Health
 from basestation.ect.sensor import Sensor
 from basestation.ect.solver import Tomograms
+from basestation.ect.summaries import SUMMARY_COLUMNS, summary_rows, time_cell
 from basestation.ect.water import mean_water, volume_ml, water_content
-from basestation.support.times import utc
-from node.capacitance.batching import own_clock
+from basestation.ect.writers import WRITERS, Series
 from node.errors import SparsefieldError
-from node.protocol.pairs import Pair
+from node.protocol.pairs import pair_names
+from node.support.files import replacing
 
-SUFFIXES = (".npy", ".csv", ".png", ".gif")
-SUMMARY_COLUMNS = ("fraction", "water_content", "water_ml", "dead", "stuck", "flags")
+Blocks = Callable[[], Iterator[tuple[np.ndarray, Tomograms]]]
+"""Solves from the start, and gives each block's stamps and tomograms."""
 
 
-def check_outputs(paths: Iterable[Path], inputs: Iterable[Path | None] = ()) -> None:
-    given = {path.resolve() for path in inputs if path}
+@dataclasses.dataclass(frozen=True)
+class Outputs:
+    pictures: Sequence[Path]
+    summary: Path | None = None
+    quantity: str = "permittivity"
+    baseline: int | None = None
+    zone: datetime.tzinfo | None = None
+
+    @property
+    def paths(self) -> list[Path]:
+        return [*self.pictures, *filter(None, [self.summary])]
+
+    def write(self, sensor: Sensor, frames: int, blocks: Blocks, timed: bool = True) -> None:
+        """No file is replaced unless all are whole. An array gets a file of times beside it."""
+        convert, scale = conversion(sensor, self.quantity)
+        zero = None if self.baseline is None else convert(_frame(blocks, self.baseline, frames))
+        if zero is not None:
+            reach = scale.highest - scale.lowest
+            scale = figures.Scale(f"change in {scale.label}", -reach, reach, "RdBu")
+        series, start = Series(frames, sensor.grid, scale, self.zone), 0
+        wet = dataclasses.replace(sensor, soil=sensor.soil or self.quantity == "water")
+        with contextlib.ExitStack() as files:
+            writers = [
+                WRITERS[path.suffix.lower()](_draft(files, path, "wb"), series)
+                for path in self.pictures
+            ]
+            summary = self.summary and _table(files, self.summary, *SUMMARY_COLUMNS)
+            times = [_table(files, path) for path in times_beside(self.pictures) if timed]
+            for stamps, tomograms in blocks():
+                values = convert(tomograms.permittivity)
+                for writer in writers:
+                    writer.add(start, stamps, values if zero is None else values - zero)
+                keys = list(enumerate(map(time_cell, stamps.tolist()), start))
+                for table in times:
+                    table.writerows(keys)
+                if summary:
+                    rows = zip(keys, _summaries(wet, tomograms), strict=True)
+                    summary.writerows([*key, *row] for key, row in rows)
+                start += len(stamps)
+
+
+def times_beside(paths: Iterable[Path]) -> set[Path]:
+    untimed = (path for path in paths if not WRITERS[path.suffix.lower()].shows_times)
+    return {path.with_suffix(".times.csv") for path in untimed}
+
+
+def check_outputs(paths: Sequence[Path], inputs: Iterable[Path | None] = ()) -> None:
     for path in paths:
-        if path.suffix.lower() not in SUFFIXES:
-            raise SparsefieldError(f"{path}: the name must end in {', '.join(SUFFIXES)}")
+        if path.suffix.lower() not in WRITERS:
+            raise SparsefieldError(f"{path}: the name must end in {', '.join(WRITERS)}")
+    given = {path.resolve() for path in inputs if path}
+    for path in (*paths, *times_beside(paths)):
         if path.resolve() in given:
-            raise SparsefieldError(f"{path}: that would overwrite an input")
+            raise SparsefieldError(f"{path}: that would overwrite an input or another output")
+        given.add(path.resolve())
         path.parent.mkdir(parents=True, exist_ok=True)
 
 
-def convert(
-    sensor: Sensor, permittivity: np.ndarray, quantity: str, baseline: int | None = None
-) -> tuple[np.ndarray, figures.Scale]:
-    """Tomograms as "permittivity", "fraction" or "water", less the frame `baseline` if given."""
-    values, scale = permittivity, figures.permittivity_scale(sensor.low, sensor.high)
+def conversion(
+    sensor: Sensor, quantity: str
+) -> tuple[Callable[[np.ndarray], np.ndarray], figures.Scale]:
+    """From permittivity to "permittivity", "fraction" or "water", and the scale of that."""
     if quantity == "fraction":
-        values = (permittivity - sensor.low) / (sensor.high - sensor.low)
-        scale = figures.Scale("phase fraction", 0, 1)
-    elif quantity == "water":
-        values = water_content(sensor, permittivity)
-        dry, wet = water_content(sensor, np.array([sensor.low, sensor.high]))
+        span = sensor.high - sensor.low
+        return lambda values: (values - sensor.low) / span, figures.Scale("phase fraction", 0, 1)
+    if quantity == "water":
+        dry, wet = water_content(sensor, np.array([sensor.low, sensor.high])).tolist()
         scale = figures.Scale("water content, m3/m3", dry, max(wet, dry + 0.01), "YlGnBu")
-    if baseline is None:
-        return values, scale
-    if not 0 <= baseline < len(values):
-        raise SparsefieldError(f"the baseline must be a frame from 0 to {len(values) - 1}")
-    reach = scale.highest - scale.lowest
-    return values - values[baseline], figures.Scale(
-        f"change in {scale.label}", -reach, reach, "RdBu"
-    )
+        return lambda values: water_content(sensor, values), scale
+    return np.asarray, figures.permittivity_scale(sensor.low, sensor.high)
 
 
-def write_all(
-    paths: Iterable[Path],
-    sensor: Sensor,
-    permittivity: np.ndarray,
-    quantity: str = "permittivity",
-    baseline: int | None = None,
-) -> None:
-    frames, scale = convert(sensor, permittivity, quantity, baseline)
-    for path in paths:
-        write_frames(path, frames, scale)
-
-
-def write_frames(path: Path, frames: np.ndarray, scale: figures.Scale) -> None:
-    suffix = path.suffix.lower()
-    if suffix == ".npy":
-        with path.open("wb") as file:
-            np.save(file, frames)
-    elif suffix == ".csv":
-        names = [f"r{row}c{column}" for row, column in np.ndindex(frames.shape[1:])]
-        table = frames.reshape(len(frames), -1)
-        np.savetxt(path, table, "%.5g", ",", header=",".join(names), comments="")
-    elif suffix == ".png":
-        figures.write_sheet(path, frames, scale)
-    else:
-        figures.write_animation(path, frames, scale)
-
-
-def pair_names(order: Iterable[Pair]) -> list[str]:
-    return [f"c{first}_{second}" for first, second in order]
+def write_frames(path: Path, frames: np.ndarray, scale: figures.Scale, stamps: np.ndarray) -> None:
+    with path.open("wb") as file:
+        series = Series(len(frames), frames.shape[1], scale)
+        WRITERS[path.suffix.lower()](file, series).add(0, stamps, frames)
 
 
 def write_readings(
@@ -95,36 +114,26 @@ def write_readings(
     np.savetxt(path, np.atleast_2d(readings), formats, ",", header=",".join(names), comments="")
 
 
-def summary_rows(
-    fraction: np.ndarray, water: np.ndarray, volume: float, health: np.ndarray, flags: np.ndarray
-) -> Iterator[list[str]]:
-    """The `SUMMARY_COLUMNS` of each frame."""
-    for share, content, states, flag in zip(fraction, water, health, flags, strict=True):
-        yield [
-            *(number(value) for value in (share, content, content * volume)),
-            *(electrodes_in(states, state) for state in (Health.DEAD, Health.STUCK)),
-            " ".join(Flag(int(flag)).names),
-        ]
+def _frame(blocks: Blocks, index: int, frames: int) -> np.ndarray:
+    pictures = (picture for _, solved in blocks() for picture in solved.permittivity)
+    if not 0 <= index < frames:
+        raise SparsefieldError(f"the baseline must be a frame from 0 to {frames - 1}")
+    picture = next(itertools.islice(pictures, index, None))
+    if np.isnan(picture).all():
+        raise SparsefieldError(f"frame {index} is unusable, so it cannot be the baseline")
+    return picture
 
 
-def electrodes_in(health: np.ndarray, state: Health) -> str:
-    return " ".join(str(index + 1) for index in np.flatnonzero(health == state.value))
+def _summaries(sensor: Sensor, solved: Tomograms) -> Iterator[list[str]]:
+    water = mean_water(sensor, solved.permittivity)
+    return summary_rows(solved.fraction, water, volume_ml(sensor), solved.health, solved.flags)
 
 
-def number(value: float, digits: int = 5) -> str:
-    return f"{value:.{digits}g}" if value == value else ""
+def _draft(files: contextlib.ExitStack, path: Path, mode: str, **options: Any) -> Any:
+    return files.enter_context(files.enter_context(replacing(path)).open(mode, **options))
 
 
-def _when(stamp: float) -> str:
-    return utc(stamp) if own_clock(stamp) else number(stamp, 14)
-
-
-def write_summary(path: Path, sensor: Sensor, stamps: np.ndarray, tomograms: Tomograms) -> None:
-    water = mean_water(sensor, tomograms.permittivity)
-    rows = summary_rows(
-        tomograms.fraction, water, volume_ml(sensor), tomograms.health, tomograms.flags
-    )
-    with path.open("w", newline="", encoding="utf-8") as file:
-        table = csv.writer(file)
-        table.writerow(["frame", "t", *SUMMARY_COLUMNS])
-        table.writerows([k, _when(stamps[k]), *row] for k, row in enumerate(rows))
+def _table(files: contextlib.ExitStack, path: Path, *columns: str) -> Any:
+    table = csv.writer(_draft(files, path, "w", newline="", encoding="utf-8"))
+    table.writerow(["frame", "t", *columns])
+    return table

@@ -32,7 +32,7 @@ class ReadingPrior:
         """`readings`, with each lost one replaced by its mean given the rest of its frame."""
         if not lost.any():
             return readings
-        return self.mean + _fill(readings - self.mean, lost, self.precision)
+        return self.mean + fill_lost(readings - self.mean, lost, self.precision)
 
     @cached_property
     def _whitening(self) -> np.ndarray:
@@ -40,7 +40,7 @@ class ReadingPrior:
 
 
 @kernel
-def _fill(centred: np.ndarray, lost: np.ndarray, precision: np.ndarray) -> np.ndarray:
+def fill_lost(centred: np.ndarray, lost: np.ndarray, precision: np.ndarray) -> np.ndarray:
     """Solve P_ll x_l = −P_lk x_k in each frame, by Gauss–Jordan: P is positive definite."""
     for frame in range(len(centred)):
         row, unknown = centred[frame], np.flatnonzero(lost[frame])

@@ -40,7 +40,7 @@ class SparseBasis(NamedTuple):
 class Solution:
     coefficients: np.ndarray  # A
     model_error: np.ndarray  # U
-    sensitivity_error: np.ndarray  # E
+    sensitivity_error: np.ndarray  # E, with no columns if it is zero
 
 
 class Rsopnmfdr:
@@ -107,7 +107,7 @@ def _iterate(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     frames, pairs = readings.shape
     with_errors = w.sensitivity_error > 0
-    errors = np.zeros((basis.height if with_errors else 0, pairs), np.float32)
+    errors = np.zeros((0, pairs), np.float32)  # E has no rows for as long as it is zero.
     model_error, split = np.zeros_like(readings), np.zeros_like(readings)
     bregman, gap = np.zeros_like(readings), np.zeros_like(readings)
     system, system_norm = reduced.copy(), reduced_norm  # (S+E)Φ, and a bound on its norm
@@ -130,9 +130,13 @@ def _iterate(
                 for p in range(pairs):
                     gap[k, p] += fitted[k, p] - before[k, p]
             threshold = w.sensitivity_error / w.penalty
-            moved = _correct_system(errors, system, gap, coefficients, reduced, basis, threshold)
-            system_norm = np.float32(reduced_norm + moved)
-            fitted = coefficients @ system.T
+            pictures = _pictures(coefficients, basis)
+            if not len(errors) and _may_move(pictures, gap, threshold):
+                errors = np.zeros((basis.height, pairs), np.float32)
+            if len(errors):
+                moved = _correct_system(errors, system, gap, pictures, reduced, basis, threshold)
+                system_norm = np.float32(reduced_norm + moved)
+                fitted = coefficients @ system.T
 
         for k in range(frames):
             for p in range(pairs):  # eq 37
@@ -166,11 +170,31 @@ def _descend(
 
 
 @kernel
+def _pictures(coefficients: np.ndarray, basis: SparseBasis) -> np.ndarray:
+    """[pixels, frames]."""
+    pictures = np.zeros((basis.height, len(coefficients)), np.float32)
+    for k in range(len(coefficients)):
+        for entry in range(len(basis.values)):
+            value = basis.values[entry] * coefficients[k, basis.columns[entry]]
+            pictures[basis.pixels[entry], k] += value
+    return pictures
+
+
+@kernel
+def _may_move(pictures: np.ndarray, gap: np.ndarray, threshold: float) -> bool:
+    """A bound on the gradient of E. Below the threshold, the shrinkage leaves E at zero."""
+    bound = 0.0
+    for k in range(len(gap)):
+        bound += np.abs(pictures[:, k]).max() * np.abs(gap[k]).max()
+    return bound > threshold
+
+
+@kernel
 def _correct_system(
     errors: np.ndarray,
     system: np.ndarray,
     gap: np.ndarray,
-    coefficients: np.ndarray,
+    pictures: np.ndarray,
     reduced: np.ndarray,
     basis: SparseBasis,
     threshold: float,
@@ -179,12 +203,7 @@ def _correct_system(
 
     Φ is far sparser than E, so both products with it run over its entries alone.
     """
-    (pixels, pairs), (frames, rank) = errors.shape, coefficients.shape
-    pictures = np.zeros((pixels, frames), np.float32)
-    for entry in range(len(basis.values)):
-        i, r, value = basis.pixels[entry], basis.columns[entry], basis.values[entry]
-        for k in range(frames):
-            pictures[i, k] += value * coefficients[k, r]
+    pairs, rank = reduced.shape
     step = np.float32(1 / (1e-12 + np.dot(pictures.ravel(), pictures.ravel())))
     gradient, flat, limit = (pictures @ gap).ravel(), errors.ravel(), step * threshold
     for at in range(len(flat)):

@@ -114,6 +114,13 @@ def blobs(c: Canvas) -> np.ndarray:
     return c.field(c.between(1.5, 4)) > c.between(-1, 1.2)
 
 
+def tangled(c: Canvas) -> np.ndarray:
+    """More detail than any sensor resolves, from which a network learns to show its doubt."""
+    field = c.field(c.between(2, 7))
+    picture = field > c.between(-0.6, 1.4) if c.chance(0.7) else np.abs(field) < c.between(0.2, 0.6)
+    return picture & c.disc(c.between(0.5, 0.95)) if c.chance(0.6) else picture
+
+
 def smooth(c: Canvas) -> np.ndarray:
     if c.chance(0.6):
         return np.clip(c.moving(0, 1) + c.between(0, 0.4) * c.field(c.between(0.5, 3)), 0, 1)
@@ -163,10 +170,11 @@ FAMILIES: dict[str, Family] = {
         uniform,
         front,
         mixed,
+        tangled,
     )
 }
-_FLOW_SHARES = (33, 17, 7, 8, 14, 5, 5, 1, 2, 8)
-_SOIL_SHARES = (6, 4, 6, 4, 12, 5, 17, 6, 33, 7)
+_FLOW_SHARES = (33, 17, 7, 8, 14, 5, 5, 1, 2, 8, 10)
+_SOIL_SHARES = (6, 4, 6, 4, 12, 5, 17, 6, 33, 7, 3)
 
 
 def faded(family: Family) -> Family:

@@ -9,7 +9,7 @@ import numpy as np
 from node.errors import SparsefieldError
 from node.protocol.pairs import MAX_ELECTRODES, MIN_ELECTRODES
 
-MAX_GRID = 64
+MAX_GRID = 128
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,18 @@ class Geometry:
             raise SparsefieldError("the wall must be 0 to half the size, the screen 0 to the size")
         if not (self.wall_permittivity >= 1 and self.screen_permittivity >= 1):
             raise SparsefieldError("a relative permittivity is at least 1")
-        for i, j in combinations(range(self.electrodes), 2):
-            apart = abs(turn(self.angles[i] - self.angles[j]))
-            if not apart > (self.widths[i] + self.widths[j]) / 2:
-                raise SparsefieldError(f"electrodes {i + 1} and {j + 1} touch or overlap")
+        if not self.narrowest_gap > 0:
+            i, j = self.pairs[self._gaps().argmin()] + 1
+            raise SparsefieldError(f"electrodes {i} and {j} touch or overlap")
+
+    @property
+    def narrowest_gap(self) -> float:
+        """Between two electrodes, in degrees."""
+        return float(self._gaps().min())
+
+    def _gaps(self) -> np.ndarray:
+        angles, widths = (np.array(values)[self.pairs] for values in (self.angles, self.widths))
+        return np.abs(turn(angles[:, 0] - angles[:, 1])) - widths.mean(axis=1)
 
     @property
     def electrodes(self) -> int:
@@ -102,7 +110,7 @@ class Sensor:
     def to_pictures(self, fill: np.ndarray) -> np.ndarray:
         """[frames, pixels inside] from 0 (low) to 1 (high) → [frames, grid, grid] permittivity."""
         values = self.low + (self.high - self.low) * fill.astype(np.float32, copy=False)
-        if self.inside.all():
+        if self.geometry.shape == "square":
             return values.reshape(-1, self.grid, self.grid)
         pictures = np.full((len(fill), self.grid, self.grid), np.nan, np.float32)
         pictures[:, self.inside] = values

@@ -1,17 +1,21 @@
 """A sensor by a preset's name, or from its description in TOML."""
 
+import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
-from basestation.ect.calibration import arrange
+from basestation.ect.calibration import Calibration
+from basestation.ect.description import WORST_FIT, cover_of, fit_description, in_words
+from basestation.ect.own_matrix import read_sensitivity
 from basestation.ect.sensor import PRESETS, Geometry, Sensor, turn
-from basestation.ect.tables import read_pictures
 from node.errors import SparsefieldError
 from node.protocol.pairs import MAX_ELECTRODES, MIN_ELECTRODES, cyclic_order, upper_order
 from node.support.toml_settings import build, check_range, read_toml
+
+_SHARED_KEYS = ("size_mm", "length_mm", "low", "high", "grid", "pair_order", "water_curve")
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class Description:
     grid: int = 32
     pair_order: tuple[tuple[int, int], ...] = ()
     sensitivity: Path | None = None
+    centres: Path | None = None
     soil: bool = False
     water_curve: tuple[tuple[float, float], ...] = ()
 
@@ -53,6 +58,8 @@ class Description:
                 raise SparsefieldError(f"{name} must list {self.electrodes} values")
         if self.angles and (self.clockwise or self.first_angle is not None):
             raise SparsefieldError("give angles, or first_angle and clockwise, but not both")
+        if self.centres and not self.sensitivity:
+            raise SparsefieldError("centres are those of a sensitivity matrix, and there is none")
         once = sorted(tuple(sorted(pair)) for pair in self.pair_order)
         both_ways = sorted(self.pair_order) == sorted(cyclic_order(self.electrodes))
         if self.pair_order and once != upper_order(self.electrodes) and not both_ways:
@@ -96,18 +103,48 @@ def load_sensor(name: str | Path, low: float | None = None, high: float | None =
 
 
 def _sensor(given: Description, name: str) -> Sensor:
-    same = ("low", "high", "grid", "pair_order", "water_curve", "size_mm", "length_mm")
     soil = given.soil or bool(given.water_curve)
-    sensor = Sensor(name, given.geometry(), soil=soil, **{key: getattr(given, key) for key in same})
+    sensor = Sensor(
+        name, given.geometry(), soil=soil, **{key: getattr(given, key) for key in _SHARED_KEYS}
+    )
     if given.sensitivity is None:
         return sensor
-    rows = read_pictures(given.sensitivity, sensor)
-    try:
-        matrix = arrange(sensor, rows.T).T
-    except SparsefieldError:
+    return replace(sensor, sensitivity=read_sensitivity(given.sensitivity, given.centres, sensor))
+
+
+def write_fitted(calibration: Calibration, path: Path) -> str:
+    """Write the sensor with the wall and cover that explain a calibration. Returns a report."""
+    sensor = calibration.sensor
+    if path.exists():
+        raise SparsefieldError(f"{path}: it exists already; choose another name")
+    if calibration.estimated or sensor.sensitivity is not None:
+        raise SparsefieldError("a fit needs both calibrations, and no sensitivity matrix")
+    fit = fit_description(sensor, *calibration.sound_states())
+    if not fit.after < WORST_FIT:
         raise SparsefieldError(
-            f"{given.sensitivity}: it has {len(rows)} maps, not one for each column of readings"
-        ) from None
-    if not (np.abs(matrix.sum(axis=1)) > 1e-6 * np.abs(matrix).sum(axis=1)).all():
-        raise SparsefieldError(f"{given.sensitivity}: a pair's sensitivities sum to zero")
-    return replace(sensor, sensitivity=matrix)
+            "no wall or cover explains these calibrations. Check low and high; "
+            "the fit also needs one gain and one offset for all channels"
+        )
+    path.write_text(as_toml(fit.sensor), encoding="utf-8")
+    return (
+        f"{path} has {in_words(fit.sensor)}.\n"
+        f"It misses the calibrations by {fit.after:.1%}, and {sensor.name} by {fit.before:.1%}."
+    )
+
+
+def as_toml(sensor: Sensor) -> str:
+    """A file that `load_sensor` reads as this sensor, to four or more digits."""
+    geometry = sensor.geometry
+    keys = {"shape": geometry.shape, "electrodes": geometry.electrodes}
+    keys |= {key: getattr(sensor, key) for key in (*_SHARED_KEYS, "soil") if getattr(sensor, key)}
+    keys["angles"] = [round(angle, 6) for angle in geometry.angles]
+    if len(set(geometry.widths)) == 1:
+        keys["cover"] = round(cover_of(geometry), 4)
+    else:
+        keys["widths"] = [round(width, 4) for width in geometry.widths]
+    lines = [f"{key} = {json.dumps(value)}" for key, value in keys.items()]
+    for layer in ("wall", "screen"):
+        if thickness := getattr(geometry, layer) * sensor.size_mm / 2:
+            permittivity = getattr(geometry, f"{layer}_permittivity")
+            lines += [f"\n[{layer}]", f"thickness_mm = {thickness:.4g}", f"{permittivity = :.4g}"]
+    return "\n".join(lines) + "\n"

@@ -9,12 +9,20 @@ from tqdm import tqdm
 from basestation.ect import scenes
 from basestation.ect.basis import rsopnmf
 from basestation.ect.elimination import LANES, BatchModel
-from basestation.ect.forward import FINE_RINGS, ForwardModel, calibration_readings, model_of
+from basestation.ect.forward import (
+    FINE_RINGS,
+    ForwardModel,
+    calibration_readings,
+    model_of,
+    rings_for,
+)
 from basestation.ect.sensor import Sensor
+from basestation.ect.tolerances import as_built
 
 # Training takes seeds from here upward, so scenes of smaller seeds are unseen.
 TRAINING_SEEDS = 1 << 40
 _TRAINING_RINGS = 23
+_SCENES_AN_INSTRUMENT = 4 * LANES
 
 
 def draw(
@@ -74,7 +82,7 @@ def add_noise(
 
 def snapshots(sensor: Sensor, count: int) -> np.ndarray:
     """[count, pixels inside]: the fill of training scenes, without their readings."""
-    fills = _training_scenes(sensor, 0, count, detail=2)
+    fills = training_scenes(sensor, 0, count, detail=2)
     return np.clip(to_grid(fills, sensor.grid)[:, sensor.inside], 0, 1)
 
 
@@ -93,27 +101,33 @@ def quick_readings(sensor: Sensor, fills: np.ndarray) -> np.ndarray:
     return (measured - empty) / (full - empty)
 
 
-def training_set(sensor: Sensor, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Normalised readings [count, pairs] and fill [count, pixels inside] of random scenes."""
+def training_set(sensor: Sensor, count: int, varied: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """Normalised readings [count, pairs] and fill [count, pixels inside] of random scenes.
+
+    With `varied`, the second half is seen by instruments that are not quite as described.
+    """
     readings = np.empty((count, len(sensor.geometry.pairs)), np.float32)
     fills = np.empty((count, sensor.inside.sum()), np.float16)
+    random, instrument = np.random.default_rng(0), sensor
     for start in tqdm(range(0, count, LANES), "simulating", unit_scale=LANES, disable=None):
+        if varied and start >= count / 2 and start % _SCENES_AN_INSTRUMENT == 0:
+            shifts = random.uniform(-1, 1, sensor.geometry.electrodes)
+            instrument = as_built(sensor, shifts, *random.uniform(-1.1, 1.1, 2))
         batch = slice(start, min(start + LANES, count))
-        fill = _training_scenes(sensor, batch.start, batch.stop, max(2, 128 // sensor.grid))
-        readings[batch] = quick_readings(sensor, fill)
+        fill = training_scenes(sensor, batch.start, batch.stop, max(2, 128 // sensor.grid))
+        readings[batch] = quick_readings(instrument, fill)
         fills[batch] = to_grid(fill, sensor.grid)[:, sensor.inside]
     return readings, fills
 
 
 @lru_cache(maxsize=1)
 def _coarse_model(sensor: Sensor) -> tuple[BatchModel, np.ndarray, np.ndarray]:
-    rings = _TRAINING_RINGS * max(16, sensor.geometry.electrodes) // 16
-    model = BatchModel(ForwardModel(sensor.geometry, rings))
+    model = BatchModel(ForwardModel(sensor.geometry, rings_for(sensor.geometry, _TRAINING_RINGS)))
     empty, full = model.capacitances(np.array([[[sensor.low]], [[sensor.high]]]))
     return model, empty, full
 
 
-def _training_scenes(sensor: Sensor, start: int, stop: int, detail: int) -> np.ndarray:
+def training_scenes(sensor: Sensor, start: int, stop: int, detail: int) -> np.ndarray:
     family = scenes.any_soil if sensor.soil else scenes.any_flow
     families = [family if k % 12 else scenes.faded(family) for k in range(start, stop)]
     numbered = enumerate(families, TRAINING_SEEDS + start)

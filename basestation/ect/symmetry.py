@@ -33,7 +33,7 @@ class Symmetry:
 
     def choose(self, readings: np.ndarray) -> np.ndarray:
         """For each frame, the image whose readings lean most towards the chosen corner."""
-        return np.argmax(readings @ self._scores, axis=1)
+        return (readings @ self._scores).argmax(axis=1)
 
 
 def permute(values: np.ndarray, table: np.ndarray, images: np.ndarray) -> np.ndarray:

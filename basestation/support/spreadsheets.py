@@ -12,8 +12,8 @@ END = csv.excel.lineterminator
 DecimalMark = Literal["point", "comma"]
 
 _FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)\s*[-+=@]")
-_DECIMAL = re.compile(r"-?\d+\.\d+")
-_TIME = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)(?:Z|[-+][\d:]+)")
+_DECIMAL = re.compile(r"-?\d+\.\d+(e-\d+)?")
+_TIME = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d(?:\.\d+)?)(?:Z|[-+][\d:]+)")
 
 
 @functools.lru_cache(maxsize=256)
@@ -48,7 +48,7 @@ def for_excel(parts: Iterable[str], mark: DecimalMark | None) -> Iterator[str]:
 
     def plain(cell: str) -> str:
         if len(cell) > 19 and (time := _TIME.fullmatch(cell)):
-            return " ".join(time.groups())
+            return " ".join(time.groups()).replace(".", "," if mark == "comma" else ".")
         return cell.replace(".", ",") if mark == "comma" and _DECIMAL.fullmatch(cell) else cell
 
     yield "\ufeff"

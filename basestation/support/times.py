@@ -57,6 +57,10 @@ def utc(seconds: float) -> str:
     return (_EPOCH + datetime.timedelta(seconds=seconds)).isoformat(timespec="milliseconds")
 
 
+def local(seconds: float, zone: datetime.tzinfo) -> str:
+    return datetime.datetime.fromtimestamp(seconds, zone).isoformat(timespec="milliseconds")
+
+
 def date_and_time(text: str) -> float:
     """ISO 8601, in local time unless it names a zone."""
     return datetime.datetime.fromisoformat(text).timestamp()

@@ -15,6 +15,7 @@ from basestation.config import Config
 from basestation.support.vitals import Vitals
 from basestation.web import (
     alerts,
+    calibrations,
     canopy,
     crop,
     health,
@@ -60,6 +61,7 @@ def make_app(store: Path, config: Config, vitals: Vitals) -> FastAPI:
         trial,
         orders,
         sensors,
+        calibrations,
         health,
     ):
         app.include_router(module.router)

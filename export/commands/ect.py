@@ -18,13 +18,13 @@ def add_parser(commands: Commands) -> None:
     add("--scenes", type=int, default=50_000, metavar="N", help="to simulate (default 50000)")
     add("--steps", type=int, default=1400, metavar="N", help="of training (default 1400)")
     add("--width", type=int, default=192, metavar="N", help="of the network (default 192)")
+    add("--start", type=Path, metavar="DIR", help="train this model further, at its own width")
     add("--seed", type=int, default=0)
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
     from basestation.ect.sensor_file import load_sensor
-    from basestation.ect.simulation import training_set
 
     sensor = load_sensor(args.sensor, args.low, args.high)
     if sensor.sensitivity is not None:
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
     from export.ect.validation import errors_of
     from export.going_live import draft_in, go_live, set_aside
 
-    trained = train(sensor, *training_set(sensor, args.scenes), args.steps, args.width, args.seed)
+    trained = train(sensor, args.scenes, args.steps, args.width, args.seed, args.start)
     with draft_in(args.out) as draft:
         write_model(trained, draft)
         live, new = errors_of([args.out, draft], sensor)

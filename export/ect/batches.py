@@ -6,6 +6,7 @@ import numpy as np
 
 from basestation.ect.features import Features
 from basestation.ect.symmetry import permute
+from basestation.ect.tolerances import GAIN, standing_level
 
 BATCH = 512
 
@@ -18,12 +19,15 @@ def estimator_batches(
     """(features, fill), as the station prepares them after it has found the faults."""
     pairs = features.sensor.geometry.pairs
     electrodes = features.sensor.geometry.electrodes
+    standing = standing_level(features.sensor)
     while True:
         rows = random.integers(len(readings), size=BATCH)
         noise = 0.002 * 30 ** (random.random((BATCH, 1)) ** 1.3)
         noisy = readings[rows] + noise * random.standard_normal((BATCH, len(pairs)), np.float32)
         drift = _sometimes(random, 0.1) * random.normal(0, 0.01, (BATCH, electrodes))
         noisy += drift[:, pairs].sum(axis=2) * (0.3 + readings[rows])
+        gains = _sometimes(random, 0.25) * random.uniform(-GAIN, GAIN, noisy.shape)
+        noisy += gains * (standing + readings[rows])
 
         faulty = np.zeros((BATCH, electrodes), bool)
         for share in (0.17, 0.02):

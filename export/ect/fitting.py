@@ -9,11 +9,13 @@ from tqdm import trange
 from export.ect.batches import Batches
 from export.ect.soap import Soap
 
+RATE = 3e-3
+
 Loss = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
 
 
 def fit(
-    model: keras.Model, batches: Batches, loss: Loss, steps: int, name: str, rate: float = 3e-3
+    model: keras.Model, batches: Batches, loss: Loss, steps: int, name: str, rate: float = RATE
 ) -> float:
     """Train in place, and return the mean loss of the last steps."""
     weights = [weight.value for weight in model.trainable_weights]

@@ -1,13 +1,18 @@
 """From a sensor's description to a model folder."""
 
+import json
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import keras
 import numpy as np
 
 from basestation.ect.features import Features
+from basestation.ect.model import CARD, ESTIMATOR, PREDICTOR, Model
 from basestation.ect.prior import ReadingPrior
 from basestation.ect.sensor import Sensor
+from basestation.ect.simulation import training_set
 from export.ect import batches, fitting, networks
 
 
@@ -16,33 +21,36 @@ class Trained:
     features: Features
     estimator: keras.Model
     predictor: keras.Model
-    record: dict[str, float]
+    record: dict[str, Any]
 
 
 def train(
-    sensor: Sensor, readings: np.ndarray, fills: np.ndarray, steps: int, width: int, seed: int = 0
+    sensor: Sensor, scenes: int, steps: int, width: int, seed: int = 0, start: Path | None = None
 ) -> Trained:
-    """Fit both networks to a `simulation.training_set`."""
+    """Fit both networks to simulated scenes, or else only the estimator of the model in `start`."""
     keras.utils.set_random_seed(seed)
-    features = Features(sensor, ReadingPrior.of(readings))
-    data = (features, readings, fills, np.random.default_rng(seed))
-    estimator = networks.estimator(features.count, fills.shape[1], width)
+    earlier = Model(start, sensor) if start else None
+    readings, fills = training_set(sensor, scenes, varied=True)
+    features = Features(sensor, earlier.prior if earlier else ReadingPrior.of(readings))
+    random = np.random.default_rng(seed)
     predictor = networks.predictor(fills.shape[1], readings.shape[1])
-    image_error = fitting.image_error(sensor.low, sensor.high)
-    record = {
-        "scenes": len(readings),
-        "steps": steps,
-        "width": width,
-        "seed": seed,
-        "image_error": fitting.fit(
-            estimator, batches.estimator_batches(*data), image_error, steps, "estimator"
-        ),
-        "reading_error": fitting.fit(
-            predictor,
-            batches.predictor_batches(*data),
-            fitting.reading_error,
-            min(steps, 2000),
-            "predictor",
-        ),
-    }
-    return Trained(features, estimator, predictor, record)
+    record: dict[str, Any] = {"scenes": scenes, "steps": steps, "seed": seed}
+    if start:
+        weights = networks.read_weights(start / ESTIMATOR)
+        width = len(weights[1])
+        estimator = networks.estimator(features.count, fills.shape[1], width)
+        estimator.set_weights(weights)
+        predictor.set_weights(networks.read_weights(start / PREDICTOR))
+        record["start"] = json.loads((start / CARD).read_bytes())["training"]
+    else:
+        estimator = networks.estimator(features.count, fills.shape[1], width)
+        described = slice(scenes // 2)
+        data = batches.predictor_batches(features, readings[described], fills[described], random)
+        record["reading_error"] = fitting.fit(
+            predictor, data, fitting.reading_error, min(steps, 2000), "predictor"
+        )
+    data = batches.estimator_batches(features, readings, fills, random)
+    loss = fitting.image_error(sensor.low, sensor.high)
+    rate = fitting.RATE / 2 if start else fitting.RATE
+    record["image_error"] = fitting.fit(estimator, data, loss, steps, "estimator", rate)
+    return Trained(features, estimator, predictor, record | {"width": width})

@@ -1,5 +1,6 @@
 """Gathering rows into batches: full ones from a fast sensor, and no delay for a slow one."""
 
+import dataclasses
 import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -9,10 +10,9 @@ import numpy as np
 from node.capacitance.rows import Row
 from node.protocol.batch import Batch, max_rows
 from node.source import Capture
-from node.support.clock import DAY
+from node.support.clock import Moment
 
 MAX_DELAY_SECONDS = 0.2
-_YEAR_2001 = 1e9
 
 
 class TimedRow(NamedTuple):
@@ -20,11 +20,6 @@ class TimedRow(NamedTuple):
     time: float
     """When it was measured, in Unix seconds. NaN stands for now."""
     remember: dict[str, bytes]
-
-
-def own_clock(stamp: float) -> float | None:
-    """A row's stamp, if that is a date and not a time since some start."""
-    return stamp if _YEAR_2001 < stamp < time.time() + DAY else None
 
 
 class Batcher:
@@ -86,7 +81,8 @@ class Batcher:
             named=last.row.named,
             faults=faults,
         )
-        return Capture([batch.to_bytes()], last.remember, max(0.0, time.time() - last.time))
+        moment = dataclasses.replace(Moment.ago(max(0.0, time.time() - last.time)), clock=last.time)
+        return Capture([batch.to_bytes()], last.remember, moment=moment)
 
 
 def _form(timed: TimedRow) -> tuple[int, bool]:

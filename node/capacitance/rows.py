@@ -2,18 +2,21 @@
 
 import copy
 import math
-from collections import Counter
+import re
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from node.capacitance import fields
+from node.capacitance.stamps import Stamps
 from node.errors import SparsefieldError
 from node.protocol import pairs
 
 MAX_LINE_BYTES = 65536
 _FEWEST_NUMBERS = 6
+_TIME_LIKE = re.compile(r"\d:\d\d")
 
 
 @dataclass(frozen=True)
@@ -31,22 +34,32 @@ class RowParser:
     """`counts` are the numbers of readings that a row may hold. `complain` hears of each loss.
 
     Titles, comments, totals and empty lines are passed over. With no header that lists the columns,
-    the readings are the last ones of rows as long as most have been.
+    the readings are the last ones of rows as long as most have been. What is ambiguous is refused,
+    but once `live` rows have started, it costs only its line. Without `stamps`, no time is read.
     """
 
-    def __init__(self, counts: Sequence[int], complain: Callable[[str], None]) -> None:
-        self.counts, self.complain = counts, complain
+    def __init__(
+        self, counts: Sequence[int], complain: Callable[[str], None], stamps: Stamps | None = None
+    ) -> None:
+        self.counts, self.complain, self.stamps = counts, complain, stamps
+        self.live = False
+        self.dropped = 0
+        self._remarked: set[str] = set()
         self.restart()
 
     def restart(self) -> None:
         self.line = 0
         self.header = ""
         self._listed: list[int] | None = None
+        self._rest: list[int] = []
         self._named = False
         self._header_width = 0
         self._time: tuple[int, float] | None = None
         self._widths: Counter[int] = Counter()
         self._started = False
+        self._marks = fields.Marks()
+        self._marker: str | None = None
+        self._last_lengths: deque[int] = deque(maxlen=64)
 
     def parse(self, lines: Sequence[bytes]) -> list[Row]:
         texts = [line[:MAX_LINE_BYTES].decode("utf-8-sig", "replace").strip() for line in lines]
@@ -63,14 +76,44 @@ class RowParser:
                 elif row := self._row(cells, numbers):
                     rows.append(row)
             except SparsefieldError as error:
-                raise SparsefieldError(f"line {self.line}: {error}") from None
+                if not (self.live and self._started):
+                    raise SparsefieldError(f"line {self.line}: {error}") from None
+                self._drop(f"is left out: {error}")
         return rows
 
-    def peek(self, lines: Sequence[bytes]) -> list[Row]:
-        """Rows from further on, leaving this parser as it is."""
+    def parse_to_end(self, lines: Sequence[bytes]) -> list[Row]:
+        """Of lines with their ends. One that has none is the last, and may be half written."""
+        if not lines or lines[-1].endswith((b"\n", b"\r")):
+            return self.parse(lines)
+        rows = self.parse(lines[:-1])
+        return rows + self.parse(lines[-1:]) if self.looks_whole(lines[-1]) else rows
+
+    def looks_whole(self, line: bytes) -> bool:
+        """Of a last line with no end. If it is a row, its last value is as long as those before."""
+        trial = self.copy()
+        if not trial.parse([line]):
+            cut = self._started and trial.dropped > self.dropped
+        else:
+            cut = trial._last_lengths[-1] < min(self._last_lengths, default=0)
+        if cut:
+            self.complain(
+                f"line {self.line + 1} seems half written, and is left out until it has a line end"
+            )
+        return bool(line) and not cut
+
+    def copy(self) -> "RowParser":
+        """One for looking ahead, which neither complains nor refuses."""
         ahead = copy.copy(self)
-        ahead.complain, ahead._widths = lambda reason: None, self._widths.copy()
-        return ahead.parse(lines)
+        for name in ("stamps", "_remarked", "_widths", "_marks", "_last_lengths"):
+            setattr(ahead, name, copy.copy(getattr(self, name)))
+        ahead.complain, ahead.live = lambda reason: None, True
+        return ahead
+
+    def remark(self, reason: str, kind: str = "") -> None:
+        """Complain once of what would go on for line after line."""
+        if (kind or reason) not in self._remarked:
+            self._remarked.add(kind or reason)
+            self.complain(reason)
 
     def take_header(self, text: str) -> bool:
         cells = fields.split(text.lstrip("#% "))
@@ -82,6 +125,7 @@ class RowParser:
             raise SparsefieldError(f"the header names {len(named)} pairs, but {self._wanted()}")
         self.header, self._header_width = text, len(cells)
         self._listed, self._named, self._time = listed, bool(named), time
+        self._rest = sorted(set(range(len(cells))) - set(listed or ()))
         return True
 
     def _other(self, text: str, cells: list[str], numbers: np.ndarray) -> None:
@@ -92,26 +136,46 @@ class RowParser:
             if not self._started:
                 raise
         if cells and self._started and (np.isfinite(numbers).any() or len(cells) > 1):
-            self.complain(f"line {self.line} holds no row of readings")
+            self._drop("holds no row of readings")
 
     def _row(self, cells: list[str], numbers: np.ndarray) -> Row | None:
         columns = self._columns(len(cells))
         if columns is None:
             return None
         values = numbers[columns]
-        if not self._started:
-            if _counts_up(values):
-                return None
-            fields.refuse_ambiguous([cells[column] for column in np.arange(len(cells))[columns]])
+        if not self._started and _counts_up(values):
+            return None
+        if isinstance(columns, slice):
+            own, others = cells[columns], cells[: columns.start]
+        else:
+            own, others = (
+                [cells[k] for k in columns],
+                [cells[k] for k in self._rest if k < len(cells)],
+            )
+        if math.isnan(numbers[0]) and (0 in self._listed if self._listed else not others):
+            numbers[0] = self._after_marker(cells[0])
+            values = numbers[columns]
+        self._marks.check(own)
         self._started = True
+        self._last_lengths.append(len(cells[-1]))
         usable = np.abs(values) < 1e30
         if missing := len(values) - np.count_nonzero(usable):
             self.complain(f"line {self.line} lacks {missing} of its {len(values)} values")
             if missing > len(values) // 2:
+                self.dropped += 1
                 return None
             values = np.where(usable, values, np.nan)
-        stamp = self._stamp(cells, len(cells) - len(values))
-        return Row(values, stamp, self._named, self.line)
+        return Row(values, self._stamp(cells, others), self._named, self.line)
+
+    def _after_marker(self, cell: str) -> float:
+        """Only what starts line after line is a marker. Anything else may have garbled a digit."""
+        marker, value = fields.split_marker(cell)
+        usual, self._marker = self._marker if self._started else marker, marker
+        return value if marker == usual else math.nan
+
+    def _drop(self, fault: str) -> None:
+        self.dropped += 1
+        self.complain(f"line {self.line} {fault}")
 
     def _columns(self, width: int) -> list[int] | slice | None:
         usual = max(self._widths, key=lambda seen: (self._widths[seen], seen))
@@ -125,18 +189,23 @@ class RowParser:
             return slice(width - count, width)
         else:
             fault = f"has {width} columns, but {self._wanted()}"
-        self.complain(f"line {self.line} {fault}")
+        self._drop(fault)
         return None
 
-    def _stamp(self, cells: list[str], leading: int) -> float:
-        if leading and not math.isnan(when := fields.iso_time(" ".join(cells[: min(leading, 2)]))):
-            return when
-        column, unit = self._time or (0, math.nan)
-        if not leading or column >= len(cells):
+    def _stamp(self, cells: list[str], others: list[str]) -> float:
+        if not (others and self.stamps):
             return math.nan
-        when = fields.iso_time(cells[column])
-        when = fields.number(cells[column]) * unit if math.isnan(when) else when
-        return when if math.isfinite(when) else math.nan
+        column, unit = self._time or (0, None)
+        if unit and column < len(cells) and cells[column] in others:
+            first = others.index(cells[column])
+            others = others[first:] + others[:first]
+        stamp = self.stamps.read(others, unit)
+        if math.isnan(stamp) and (unit or _TIME_LIKE.search(" ".join(others))):
+            text = " ".join(others)[:40]
+            self.remark(f"line {self.line} has a time that cannot be read: {text}", "unread")
+        elif self.stamps.step < -1:
+            self.remark(f"line {self.line} is timed before the row above it", "back")
+        return stamp
 
     def _wanted(self) -> str:
         listed = " or ".join(map(str, self.counts)) if len(self.counts) <= 2 else None

@@ -1,7 +1,7 @@
 """The orders in which instruments list their electrode pairs. Electrodes count from 1."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 from node.errors import SparsefieldError
@@ -36,6 +36,10 @@ def usual_order(count: int) -> list[Pair]:
         order(electrodes) for electrodes in _COMMONEST for order in (upper_order, cyclic_order)
     )
     return next(order for order in orders if len(order) == count)
+
+
+def pair_names(order: Iterable[Pair]) -> list[str]:
+    return [f"c{first}_{second}" for first, second in order]
 
 
 def usual_counts(electrodes: Sequence[int] = ()) -> list[int]:

@@ -36,5 +36,8 @@ def test_one_command_trains_a_network_that_beats_landweber_on_its_own_sensor(tmp
     (worse,) = (tmp_path / "column-model" / "kept").iterdir()
     assert Solver(sensor, model=tmp_path / "column-model").network == live
     assert Solver(sensor, model=worse).network != live
+    examples.run(train, "--scenes", 1000, "--steps", 10, "--start", "column-model", "--out", "more")
+    examples.run(use, "--model", "more")
+    assert image_error(truth, np.load("sharp.npy")).mean() < 1.2 * ours
     with pytest.raises(SparsefieldError, match="contrast"):
         Solver(sensor.between(3.5, 10), model=tmp_path / "column-model")

@@ -10,6 +10,7 @@ from hypothesis.extra.numpy import arrays
 
 from node.capacitance.rows import RowParser
 from node.capacitance.source import InputSettings, capture
+from node.capacitance.stamps import Stamps
 from node.errors import PacketError, SparsefieldError
 from node.protocol.batch import MAX_BYTES, Batch, max_rows
 from node.protocol.pairs import upper_order, usual_counts
@@ -24,7 +25,9 @@ def line(scale=1, separator=","):
 
 def parse(text):
     faults = []
-    return RowParser(usual_counts(), faults.append).parse(text.encode().splitlines()), faults
+    return RowParser(usual_counts(), faults.append, Stamps()).parse(
+        text.encode().splitlines()
+    ), faults
 
 
 class Notes:
@@ -55,6 +58,9 @@ class Notes:
         line() + ",ok\nTotal," + line(),
         ",".join(f"ch{k}" for k in range(28)) + ",volts\n" + line() + ",3.3",
         "F 17 " + line(separator="  "),
+        "$" + line(),
+        "ECT8:" + line(separator=" "),
+        "\x02" + line(separator=";"),
         "Run 3\n\n# a note\n" + line(separator=";").replace(".", ","),
         line(separator=" ").replace(".", ","),
         '"' + line(separator='";"').replace(".", ",") + '"',
@@ -80,6 +86,23 @@ def test_a_short_line_or_a_nan_costs_only_itself_and_is_counted():
     rows, faults = parse("\n".join([line()[:70], line(), line().replace("0.375", "nan"), line()]))
     assert [np.isnan(row.values).sum() for row in rows] == [0, 1, 0]
     assert [fault[:6] for fault in faults] == ["line 1", "line 3"]
+
+
+def test_a_marker_is_what_starts_every_line_and_a_garbled_digit_is_none():
+    rows, _ = parse("\n".join([">" + line(), ">" + line(2), "x" + line(16)[1:], line(), line()]))
+    np.testing.assert_array_equal(
+        [row.values[0] for row in rows], [0.125, 0.25, np.nan] + [0.125] * 2
+    )
+
+
+@pytest.mark.parametrize("mark", ",.")
+@pytest.mark.parametrize("grouped_first", [True, False])
+def test_a_grouped_number_among_whole_counts_is_refused_in_any_row(mark, grouped_first):
+    counts, grouped = ";".join(["987"] * 28), ";".join([f"1{mark}234"] * 28)
+    with pytest.raises(SparsefieldError, match=f"line 2: 1{mark}234 may have"):
+        parse(f"{grouped}\n{counts}" if grouped_first else f"{counts}\n{grouped}")
+    rows, _ = parse(f"0{mark}5;{counts[4:]}\n{grouped}")
+    assert rows[1].values[0] == 1.234
 
 
 def test_an_ambiguous_number_or_an_incomplete_header_is_refused():

@@ -53,7 +53,8 @@ def run(args: argparse.Namespace) -> None:
     pictures = np.full((basis.shape[1], *sensor.inside.shape), np.nan, np.float32)
     pictures[:, sensor.inside] = basis.T
     scale = figures.Scale("weight", 0, float(basis.max()))
-    outputs.write_frames(args.out, pictures, scale)
+    with args.out.open("wb") as file:
+        np.save(file, pictures)
     titles = [str(column + 1) for column in range(len(pictures))]
     figures.sheet(pictures, titles, scale, side=96).save(args.out.with_suffix(".png"))
     lost = np.linalg.norm(fills - fills @ basis @ basis.T) / np.linalg.norm(fills)

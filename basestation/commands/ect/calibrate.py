@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from basestation.commands._store_options import add_store_options, config_from
 from basestation.kinds.capacitance import KIND
-from basestation.kinds.capacitance.calibrations import STATES, Stored, list_calibrations
+from basestation.kinds.capacitance.calibrations import STATES, Stored
+from basestation.kinds.capacitance.settings import CapacitanceSettings
 from basestation.support.times import date_and_time, utc
 from node.errors import SparsefieldError
-from node.support.clock import DAY
 from node.support.command_line import Commands
 from node.support.toml_settings import check_range
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def add_parser(commands: Commands) -> None:
-    summary = "record a sensor's calibration from its stream or load it from files; list them"
+    summary = "record, load, list, withdraw or backdate a sensor's calibrations"
     parser = commands.add_parser("calibrate", help=summary, description=summary)
     add = parser.add_argument
     add_store_options(parser)
@@ -33,30 +33,66 @@ def add_parser(commands: Commands) -> None:
     add("--empty", type=Path, metavar="FILE")
     add("--full", type=Path, metavar="FILE")
     add("--valid-from", type=date_and_time, metavar="TIME", help="backdate it, and solve again")
+    one = parser.add_mutually_exclusive_group().add_argument
+    one("--withdraw", type=int, metavar="N", help="stop using that calibration, and solve again")
+    one("--restore", type=int, metavar="N", help="undo --withdraw")
+    one("--backdate", type=int, metavar="N", help="give it the date of --valid-from")
+    add("--fit", type=Path, metavar="FILE.toml", help="as `ect fit`, to the newest calibrations")
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
     from basestation.data_folder import open_store
-    from basestation.kinds.capacitance.recording import put_in_force
+    from basestation.ect.sensor_file import write_fitted
+    from basestation.kinds.capacitance.revising import listing, newest_calibration
     from node.protocol.topics import check_name
 
     check_name(args.node)
-    check_range("--seconds", args.seconds, 0, DAY)
+    check_range("--seconds", args.seconds, 0, 86400)
     config = config_from(args)
+    settings = config.settings_for(args.node, KIND)
     with open_store(config.data) as db:
-        if args.record or args.empty or args.full:
-            try:
-                sensor = config.settings_for(args.node, KIND).load_sensor()
-                put_in_force(db, args.node, sensor, _new(db, sensor, args), args.valid_from)
-            except SparsefieldError as error:
-                raise SparsefieldError(f"{args.node}: {error}") from None
-        stored = list_calibrations(db, args.node)
+        try:
+            _change(db, settings, args)
+        except SparsefieldError as error:
+            raise SparsefieldError(f"{args.node}: {error}") from None
+        sensor = settings.load_sensor() if settings.sensor else None
+        stored, newest = (
+            listing(db, args.node, sensor),
+            sensor and newest_calibration(db, args.node, sensor),
+        )
     for c in stored:
-        print(f"{c.state:5}  from {utc(c.valid_from)}  {c.frames} frames from the {c.source}")
+        standing = "withdrawn" if c.withdrawn else "not used" * bool(settings.sensor and not c.used)
+        source = f"{c.frames} frames from the {c.source}"
+        print(
+            f"{c.state:5}  from {utc(c.valid_from)}  {source}  number {c.id}  {standing}".rstrip()
+        )
+        for doubt in c.doubts:
+            print(f"       {doubt}")
     for state in STATES:
-        if all(c.state != state for c in stored):
+        if all(c.state != state or c.withdrawn for c in stored):
             print(f"{args.node} has no {state} calibration yet")
+    if args.fit and not newest:
+        raise SparsefieldError(f"{args.node}: a fit needs its sensor and both calibrations")
+    if newest and (finding := write_fitted(newest, args.fit) if args.fit else newest.misfit):
+        print(finding)
+
+
+def _change(db: Connection, settings: CapacitanceSettings, args: argparse.Namespace) -> None:
+    from basestation.kinds.capacitance.revising import put_in_force, revise
+
+    is_new = args.record or args.empty or args.full
+    if (args.valid_from is None) != (args.backdate is None) and (args.backdate or not is_new):
+        raise SparsefieldError("--valid-from goes with --backdate N, or with a new calibration")
+    if args.at is not None and not args.record:
+        raise SparsefieldError("--at goes with --record")
+    for number, withdrawn in ((args.withdraw, True), (args.restore, False), (args.backdate, None)):
+        if number is not None:
+            date = args.valid_from if withdrawn is None else None
+            revise(db, args.node, settings.load_sensor(), number, withdrawn, date)
+    if is_new:
+        sensor = settings.load_sensor()
+        put_in_force(db, args.node, sensor, _new(db, sensor, args), args.valid_from)
 
 
 def _new(db: Connection, sensor: "Sensor", args: argparse.Namespace) -> list[Stored]:
@@ -72,8 +108,5 @@ def _new(db: Connection, sensor: "Sensor", args: argparse.Namespace) -> list[Sto
         print(f"Recording: keep the sensor {args.record}", flush=True)
         new.append(record_live(db, args.node, args.record, args.seconds, args.wait))
     elif args.record:
-        stored = from_stream(db, args.node, args.record, args.at, args.at + args.seconds)
-        if stored is None:
-            raise SparsefieldError(f"no reading in the {args.seconds:g} s from {utc(args.at)}")
-        new.append(stored)
+        new.append(from_stream(db, args.node, args.record, args.at, args.at + args.seconds))
     return new

@@ -12,6 +12,12 @@ def add_sensor_options(parser: argparse.ArgumentParser) -> None:
     add("--high", type=float, metavar="E", help="relative permittivity when full")
 
 
+def add_calibration_options(parser: argparse.ArgumentParser, required: bool = False) -> None:
+    for state in ("empty", "full"):
+        text = f"readings of the {state} sensor"
+        parser.add_argument(f"--{state}", required=required, type=Path, metavar="FILE", help=text)
+
+
 def add_output_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add(
@@ -24,3 +30,4 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--quantity", choices=("permittivity", "fraction", "water"), default="permittivity")
     add("--baseline", type=int, metavar="FRAME", help="write the change from this frame")
+    add("--summary", type=Path, metavar="FILE", help="CSV of times, fraction, water and health")

@@ -30,8 +30,8 @@ def add_parser(commands: Commands) -> None:
         "--scene",
         default="rods",
         metavar="NAME|FILE",
-        help="rods, bubbles, stratified, annular, objects, blobs, smooth, uniform, front, mixed; "
-        "or an NPY or MAT file of [frames, n, n] permittivity",
+        help="rods, bubbles, stratified, annular, objects, blobs, smooth, uniform, front, mixed, "
+        "tangled; or an NPY or MAT file of [frames, n, n] permittivity",
     )
     add("--frames", type=int, default=32, metavar="N", help="default 32")
     add("--unrelated", action="store_true", help="a new scene in each frame, not one motion")
@@ -66,7 +66,9 @@ def run(args: argparse.Namespace) -> None:
     outputs.write_readings(args.out / "readings.csv", sensor, readings, times)
     for state, values in zip(("empty", "full"), calibration_readings(sensor), strict=True):
         outputs.write_readings(args.out / f"{state}.csv", sensor, values)
-    outputs.write_all([args.out / f"truth{suffix}" for suffix in outputs.SUFFIXES], sensor, truth)
+    scale = outputs.conversion(sensor, "permittivity")[1]
+    for suffix in outputs.WRITERS:
+        outputs.write_frames(args.out / f"truth{suffix}", truth, scale, times)
     print(f"{len(readings)} frames in {args.out}: readings.csv, empty.csv, full.csv and truth.*")
 
 

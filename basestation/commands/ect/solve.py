@@ -1,12 +1,13 @@
 """`sparsefield ect solve`: every tomogram of a stretch of a station's stored readings."""
 
 import argparse
+import functools
 import math
 
 from basestation.commands._store_options import add_store_options, config_from
 from basestation.commands.ect.options import add_output_options
 from basestation.kinds.capacitance import KIND
-from basestation.support.times import date_and_time, utc
+from basestation.support.times import date_and_time
 from node.errors import SparsefieldError
 from node.support.command_line import Commands
 
@@ -24,28 +25,22 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    import numpy as np
-
     from basestation.data_folder import open_store
-    from basestation.ect import outputs
-    from basestation.ect.tables import MAX_FRAMES
-    from basestation.kinds.capacitance.on_demand import solve_between
+    from basestation.ect.outputs import Outputs, check_outputs
+    from basestation.ect.recordings import MAX_FRAMES
+    from basestation.kinds.capacitance.on_demand import count_between, solve_between
+    from basestation.store.database import snapshot
 
     config = config_from(args)
     settings = config.settings_for(args.node, KIND)
-    outputs.check_outputs(args.out)
-    times: list[float] = []
-    pictures = []
-    with open_store(config.data, to_read=True) as db:
-        for when, solved in solve_between(db, args.node, settings, args.since, args.until):
-            times.extend(when)
-            pictures.append(solved)
-            if len(times) > MAX_FRAMES:
-                raise SparsefieldError(
-                    f"that is over {MAX_FRAMES} frames: give --since and --until"
-                )
-    if not times:
-        raise SparsefieldError(f"{args.node} has no readings in that time")
-    frames = np.concatenate(pictures)
-    outputs.write_all(args.out, settings.load_sensor(), frames, args.quantity, args.baseline)
-    print(f"{len(frames)} frames from {utc(times[0])} to {utc(times[-1])}")
+    outputs = Outputs(args.out, args.summary, args.quantity, args.baseline, config.site.zone)
+    check_outputs(outputs.paths)
+    with open_store(config.data) as db, snapshot(db):
+        frames = count_between(db, args.node, args.since, args.until, MAX_FRAMES)
+        if not frames:
+            raise SparsefieldError(f"{args.node} has no readings in that time")
+        if frames > MAX_FRAMES:
+            raise SparsefieldError(f"that is over {MAX_FRAMES} frames: give --since and --until")
+        blocks = functools.partial(solve_between, db, args.node, settings, args.since, args.until)
+        outputs.write(settings.load_sensor(), frames, blocks)
+    print(f"{frames} frames: {', '.join(map(str, outputs.paths))}")

@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from basestation.ect.calibration import Calibration, Normalisation
 from basestation.ect.flags import Flag
 from basestation.ect.forward import sensitivity_matrix
 from basestation.ect.model import Model, shipped_for
 from basestation.ect.prior import ReadingPrior
+from basestation.ect.response import Response
 from basestation.ect.rsopnmfdr import Weights
 from basestation.ect.sensor import Sensor
 from basestation.ect.simulation import general_basis, snapshots
@@ -26,6 +28,7 @@ class Setup:
     model_folder: Path | None = None
     own_basis: np.ndarray | None = None
     weights: Weights | None = None
+    normalisation: Normalisation = "parallel"
 
     @cached_property
     def sensitivity(self) -> np.ndarray:
@@ -65,6 +68,7 @@ class Frames(NamedTuple):
     faulty: np.ndarray
     """[frames, electrodes]: the dead and the stuck."""
     earlier: int
+    calibration: Calibration | None = None
 
 
 class Method(abc.ABC):
@@ -82,14 +86,22 @@ class Method(abc.ABC):
 
 
 class PlainMethod(Method):
-    """One that takes the readings as they are, once the missing ones are filled in."""
+    """One that takes the readings to be linear in the fill, and only fills in missing ones."""
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._response = Response.of(setup.sensor) if setup.normalisation == "parallel" else None
 
     def solve(self, frames: Frames) -> tuple[np.ndarray, np.ndarray]:
         readings, lost = frames.readings, frames.impossible
         if lost.any():
             readings = self.setup.prior.fill(np.where(lost, 0, readings), lost)
         flags = np.where(lost[frames.earlier :].any(axis=1), Flag.FILLED.value, 0)
-        return self.invert(readings, frames.earlier), flags
+        return self.estimate(readings, frames.earlier), flags
+
+    def estimate(self, readings: np.ndarray, earlier: int = 0) -> np.ndarray:
+        straight = self._response.straighten(readings) if self._response else readings
+        return self.invert(straight, earlier)
 
     @abc.abstractmethod
     def invert(self, readings: np.ndarray, earlier: int = 0) -> np.ndarray:

@@ -1,7 +1,5 @@
 """RSOPNMFDR as its paper gives it."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from basestation.ect.cleaning import WINDOW
@@ -20,16 +18,14 @@ class Published(PlainMethod):
         self._to_start = reduced_tikhonov_matrix(sensitivity, setup.sensor.inside, setup.basis)
 
     def invert(self, readings: np.ndarray, earlier: int = 0) -> np.ndarray:
-        return np.clip(by_window(self._window, readings)[earlier:] @ self._solver.basis.T, 0, 1)
+        """Of the frames that are solved already it needs only the last, for eq 20."""
+        known = min(earlier, 1)
+        readings = readings[earlier - known :]
+        starts = range(known, len(readings), WINDOW)
+        windows = [self._window(readings[k - min(k, 1) : k + WINDOW], min(k, 1)) for k in starts]
+        return np.clip(np.vstack(windows) @ self._solver.basis.T, 0, 1)
 
-    def _window(self, readings: np.ndarray) -> np.ndarray:
+    def _window(self, readings: np.ndarray, known: int) -> np.ndarray:
         start = np.maximum(readings @ self._to_start, 0)
-        return self._solver.solve(readings, start, random_walk(start)).coefficients
-
-
-def by_window(solve: Callable[[np.ndarray], np.ndarray], frames: np.ndarray) -> np.ndarray:
-    """Windows are counted from the end, so that the newest frame has a full one."""
-    if len(frames) <= WINDOW:
-        return solve(frames)
-    ends = range(len(frames), 0, -WINDOW)
-    return np.vstack([solve(frames[max(0, end - WINDOW) : end]) for end in reversed(ends)])
+        expected = random_walk(start)[known:]
+        return self._solver.solve(readings[known:], start[known:], expected).coefficients

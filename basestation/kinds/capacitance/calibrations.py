@@ -1,4 +1,4 @@
-"""A sensor's dated calibrations. None is ever deleted, or changed but for a wrong clock."""
+"""A sensor's dated calibrations. None is ever deleted, so every change can be undone."""
 
 import dataclasses
 import time
@@ -25,10 +25,25 @@ class Stored:
     readings: bytes
     recorded: float = dataclasses.field(default_factory=time.time)
     id: int | None = None
+    withdrawn: bool = False
 
     @property
     def values(self) -> np.ndarray:
         return np.frombuffer(self.readings, "<f8")
+
+
+@dataclasses.dataclass(frozen=True)
+class ListedCalibration:
+    id: int | None
+    state: str
+    valid_from: float
+    source: str
+    frames: int
+    recorded: float
+    withdrawn: bool
+    used: bool
+    """Whether the readings of any time are solved with it."""
+    doubts: list[str]
 
 
 def list_calibrations(db: Connection, node: str) -> list[Stored]:
@@ -58,9 +73,19 @@ def correct_dates(db: Connection, correction: eras.Correction) -> None:
             queue.requeue(db, node_id, CAPACITANCE, min(valid_from, valid_from - seconds))
 
 
+def update_calibration(
+    db: Connection, number: int, withdrawn: bool | None, valid_from: float | None
+) -> None:
+    db.execute(
+        "UPDATE calibrations SET withdrawn = ifnull(?, withdrawn),"
+        " valid_from = ifnull(?, valid_from) WHERE id = ?",
+        (withdrawn, valid_from, number),
+    )
+
+
 def in_force(calibrations: Sequence[Stored], state: str, when: float) -> Stored | None:
     """The latest to be valid at `when`. Readings from before the first take the first."""
-    newest_first = [stored for stored in reversed(calibrations) if stored.state == state]
+    newest_first = [c for c in reversed(calibrations) if c.state == state and not c.withdrawn]
     if not newest_first:
         return None
     when = max(when, min(stored.valid_from for stored in newest_first))

@@ -60,7 +60,12 @@ def read_curve(
 
 def latest_state(db: Connection, node_id: int) -> State | None:
     """Of the reading that `tomograms.latest_png` shows."""
-    row = db.execute(_LAST, (node_id, -math.inf, horizon(db, node_id))).fetchone()
+    return state_at(db, node_id, horizon(db, node_id))
+
+
+def state_at(db: Connection, node_id: int, time: float) -> State | None:
+    """Of the last stored tomogram up to that second."""
+    row = db.execute(_LAST, (node_id, -math.inf, time)).fetchone()
     if row is None:
         return None
     reading = _reading(db, row)

@@ -44,17 +44,19 @@ MIGRATIONS = (
     CREATE INDEX tomograms_by_frame ON tomograms (frame_id);
     """,
     """
+    ALTER TABLE calibrations ADD COLUMN withdrawn INTEGER NOT NULL DEFAULT 0;
+
     -- Without the columns that follow from `summary` and the batch.
     CREATE TABLE solved_batches (
         frame_id INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE,
         method TEXT NOT NULL,
         network TEXT,
-        empty_id INTEGER NOT NULL REFERENCES calibrations,
-        full_id INTEGER NOT NULL REFERENCES calibrations,
+        calibrations TEXT NOT NULL, -- JSON: for each run of readings, [count, empty id, full id]
         volume_ml REAL NOT NULL,
         summary BLOB NOT NULL);     -- a results.SUMMARY for each reading
     INSERT INTO solved_batches
-        SELECT frame_id, method, network, empty_id, full_id, volume_ml, summary
+        SELECT frame_id, method, network, json_array(json_array(readings, empty_id, full_id)),
+            volume_ml, summary
         FROM capacitance_batches;
     DROP TABLE capacitance_batches;
     ALTER TABLE solved_batches RENAME TO capacitance_batches;

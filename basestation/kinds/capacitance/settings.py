@@ -54,4 +54,4 @@ class CapacitanceSettings:
 
         sensor = self.load_sensor()
         basis = read_pictures(self.basis, sensor).T if self.basis else None
-        return Solver(sensor, self.method, self.model, basis)
+        return Solver(sensor, self.method, self.model, basis, normalisation=self.normalisation)

@@ -1,11 +1,12 @@
 """The worker's side: solve a job's batches, and keep summaries and a tomogram a second."""
 
 import functools
+import json
 from sqlite3 import Connection
 
 import numpy as np
 
-from basestation.ect.health import Health
+from basestation.ect.flags import Health
 from basestation.ect.solver import Solver
 from basestation.ect.water import mean_water, volume_ml
 from basestation.kinds.base import Job, Solved
@@ -20,7 +21,7 @@ class CapacitanceSolver:
     def solve(self, db: Connection, job: Job) -> Solved:
         stream = Stream(db, job.node, job.settings, Window.from_bytes(job.memory))
         batches = [stream.solve(frame) for frame in job.frames]
-        if job.preview and any(c.id is None for b in batches for c in (b.empty, b.full)):
+        if job.preview and stream.has_unsaved_calibrations:
             batches = []  # A calibration from the settings is dated by the batches in their order.
         results = [(batch, _summary(stream.solver, batch)) for batch in batches]
         save = functools.partial(_save, job=job, solver=stream.solver, results=results)
@@ -41,11 +42,12 @@ def _summary(solver: Solver, batch: SolvedBatch) -> np.ndarray:
 def _save(
     db: Connection, job: Job, solver: Solver, results: list[tuple[SolvedBatch, np.ndarray]]
 ) -> None:
-    keep = functools.cache(lambda stored: stored.id or add_calibration(db, job.node, stored))
+    keep = functools.cache(lambda c: c and (c.id or add_calibration(db, job.node, c)))
     for batch, summary in results:
+        runs = json.dumps([[count, *map(keep, pair)] for count, pair in batch.runs])
         row = (
             *(batch.frame_id, job.settings.method, solver.network),
-            *(keep(batch.empty), keep(batch.full), volume_ml(solver.sensor), summary.tobytes()),
+            *(runs, volume_ml(solver.sensor), summary.tobytes()),
         )
         db.execute(f"REPLACE INTO capacitance_batches VALUES ({', '.join('?' * len(row))})", row)
         pictures = batch.tomograms.permittivity

@@ -2,30 +2,40 @@
 
 import dataclasses
 import functools
+import math
 from pathlib import Path
 from sqlite3 import Connection
 
 import numpy as np
 
-from basestation.ect.calibration import Calibration, arrange, typical
+from basestation.ect.calibration import arrange, typical
+from basestation.ect.recordings import read_readings
 from basestation.ect.sensor import Sensor
 from basestation.ect.solver import Solver, Tomograms
-from basestation.ect.tables import read_readings
 from basestation.kinds.base import Frame
-from basestation.kinds.capacitance.calibrations import STATES, Stored, in_force, list_calibrations
+from basestation.kinds.capacitance.calibrations import STATES, Stored
+from basestation.kinds.capacitance.periods import (
+    Pair,
+    Period,
+    calibration_of,
+    calibrations_for,
+    fault_of,
+    pair_at,
+    periods_of,
+)
+from basestation.kinds.capacitance.results import latest_times
 from basestation.kinds.capacitance.settings import CapacitanceSettings
 from basestation.kinds.capacitance.window import Window
 from node.errors import PacketError, SparsefieldError
 from node.protocol.batch import Batch
-from node.protocol.pairs import usual_counts
 
 
 @dataclasses.dataclass(frozen=True)
 class SolvedBatch:
     frame_id: int
     times: np.ndarray
-    empty: Stored
-    full: Stored
+    runs: list[tuple[int, Pair]]
+    """How many readings in turn were solved with each pair of calibrations."""
     tomograms: Tomograms
 
 
@@ -42,23 +52,32 @@ class Stream:
         """Take a batch into the window without solving it."""
         self.window = self.window.after(frame, self._readings(frame)[1])
 
+    @property
+    def has_unsaved_calibrations(self) -> bool:
+        return any(stored.id is None for stored in self._calibrations)
+
     def solve(self, frame: Frame) -> SolvedBatch:
         batch, readings = self._readings(frame)
-        empty, full = (self._in_force(state, frame.captured) for state in STATES)
-        calibration = calibration_of(self.solver.sensor, empty, full)
+        times = frame.captured - batch.ages.astype(float)
+        periods = self._periods(float(times.min()))
+        starts = [period.since for period in periods]
+        own = np.searchsorted(starts, latest_times(frame.captured, batch), "right") - 1
+        history = self.window.before(frame, readings.shape[1])
+        # The whole batch with each, so that a new calibration leaves earlier readings as they were.
+        solved = {k: self._solve_with(periods[k].pair, readings, history) for k in set(own)}
+        runs = np.split(np.arange(len(own)), np.flatnonzero(np.diff(own)) + 1)
+        tomograms = Tomograms.joined([solved[own[r[0]]][r[0] : r[-1] + 1] for r in runs])
+        self.window = self.window.after(frame, readings)
+        pairs = [(len(run), periods[own[run[0]]].pair) for run in runs]
+        return SolvedBatch(frame.id, times, pairs, tomograms)
+
+    def _solve_with(self, pair: Pair, readings: np.ndarray, history: np.ndarray) -> Tomograms:
+        calibration = calibration_of(self.solver.sensor, pair)
         try:
             calibration.check_order(readings)
         except SparsefieldError as error:
             raise PacketError(str(error)) from None
-        history = self.window.before(frame, readings.shape[1])
-        normalised = (
-            calibration.normalise(values, self._settings.normalisation)
-            for values in (readings, history)
-        )
-        tomograms = self.solver.solve(*normalised)
-        self.window = self.window.after(frame, readings)
-        times = frame.captured - batch.ages.astype(float)
-        return SolvedBatch(frame.id, times, empty, full, tomograms)
+        return self.solver.solve_raw(calibration, readings, history)
 
     def _readings(self, frame: Frame) -> tuple[Batch, np.ndarray]:
         batch = Batch.from_bytes(frame.packets[0])
@@ -67,25 +86,26 @@ class Stream:
         except SparsefieldError as error:
             raise PacketError(str(error)) from None
 
-    def _in_force(self, state: str, when: float) -> Stored:
+    def _periods(self, when: float) -> list[Period]:
         """A file in the settings is a new calibration from the first batch that meets it."""
-        if path := getattr(self._settings, state):
-            given = from_file(path, self.solver.sensor, state, "settings")
-            earlier = [c for c in self._calibrations if (c.state, c.source) == (state, "settings")]
-            if not earlier or earlier[-1].readings != given.readings:
-                self._calibrations.append(dataclasses.replace(given, valid_from=when))
-        if stored := in_force(self._calibrations, state, when):
-            return stored
+        sensor, known = self.solver.sensor, self._calibrations
+        before = len(known)
+        for state in STATES:
+            if path := getattr(self._settings, state):
+                given = from_file(path, sensor, state, "settings")
+                earlier = [c for c in known if (c.state, c.source) == (state, "settings")]
+                if not earlier or earlier[-1].readings != given.readings:
+                    known.append(dataclasses.replace(given, valid_from=when))
+        if len(known) > before and (fault := fault_of(sensor, pair_at(known, when))):
+            raise SparsefieldError(f"the calibration files in its settings: {fault}")
+        if periods := periods_of(sensor, tuple(known)):
+            return periods
+        newest = pair_at(known, math.inf)
+        fault = fault_of(sensor, newest) if any(newest) else "there is no empty calibration yet"
         raise SparsefieldError(
-            f"there is no {state} calibration yet, so its readings are kept for later. "
-            f"Record one with: sparsefield ect calibrate --record {state}"
+            f"{fault}. Its readings are kept for later: record or withdraw calibrations on its "
+            "page, or with sparsefield ect calibrate"
         )
-
-
-def calibrations_for(db: Connection, node: str, sensor: Sensor) -> list[Stored]:
-    """Without those from a time when the node had a sensor of another electrode count."""
-    counts = usual_counts([sensor.geometry.electrodes])
-    return [stored for stored in list_calibrations(db, node) if len(stored.values) in counts]
 
 
 def from_file(path: Path, sensor: Sensor, state: str, source: str) -> Stored:
@@ -95,13 +115,8 @@ def from_file(path: Path, sensor: Sensor, state: str, source: str) -> Stored:
 
 @functools.lru_cache(maxsize=256)
 def _read_file(path: Path, changed: int, sensor: Sensor) -> tuple[int, bytes]:
-    values = read_readings(path, sensor).values
+    values = read_readings(path, sensor, timed=False).values
     return len(values), typical(values).astype("<f8").tobytes()
-
-
-@functools.lru_cache(maxsize=256)
-def calibration_of(sensor: Sensor, empty: Stored, full: Stored) -> Calibration:
-    return Calibration(sensor, *(arrange(sensor, c.values, c.named) for c in (empty, full)))
 
 
 @functools.lru_cache(maxsize=2048)

@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Iterable
 from sqlite3 import Connection, Row
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from basestation.ect import figures
 from basestation.ect.sensor import Sensor
 from basestation.store.frames import horizon
-from basestation.support.times import utc
+from basestation.support.times import Span, utc
 
 
 def save_tomograms(
@@ -42,9 +43,19 @@ def png_of(row: Row) -> bytes:
     return file.getvalue()
 
 
-def latest(db: Connection, node_id: int) -> Row | None:
+def latest(db: Connection, node_id: int, until: float | None = None) -> Row | None:
     query = "SELECT * FROM tomograms WHERE node_id = ? AND second <= ? ORDER BY second DESC LIMIT 1"
-    return db.execute(query, (node_id, horizon(db, node_id))).fetchone()
+    return db.execute(query, (node_id, horizon(db, node_id) if until is None else until)).fetchone()
+
+
+def on_newest_grid(db: Connection, node_id: int, span: Span) -> Iterable[Row]:
+    if (newest := latest(db, node_id)) is None:
+        return ()
+    return db.execute(
+        "SELECT * FROM tomograms WHERE node_id = ? AND second BETWEEN ? - 1 AND ?"
+        " AND time BETWEEN ? AND ? AND length(permittivity) = ? ORDER BY second",
+        (node_id, *span, *span, len(newest["permittivity"])),
+    )
 
 
 def latest_png(db: Connection, node_id: int) -> bytes | None:

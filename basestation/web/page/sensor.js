@@ -1,79 +1,84 @@
-// A capacitance sensor: live tomogram, curves, electrodes and calibration.
+// A capacitance sensor: tomograms to scrub and play, curves, electrodes, calibration and downloads.
 
 import { ask, ofNode, whenChanged } from "./api.js";
+import { calibrationPanel } from "./calibration.js";
 import { chart } from "./chart.js";
 import { fill, h, panel } from "./dom.js";
+import { downloadsPanel } from "./downloads.js";
 import { when } from "./format.js";
-import { COLOUR_BAR, paint } from "./tomogram.js";
+import { scrubber } from "./scrubber.js";
+import { tomogramFigure } from "./tomogram.js";
 
-const LONGEST_WAIT = 900;
+const FLAGS = {
+  filled: "Some readings were filled in.",
+  outside: "The readings lie outside the calibration.",
+  misfit: "The sensor's description does not fit its readings.",
+  unusable: "The readings are unusable: check the cable and the calibration.",
+  estimated: "One calibration is estimated from the other.",
+};
 
 export function sensorView(name, now) {
-  const canvas = h("canvas", { role: "img", "aria-label": "Live tomogram", width: 1, height: 1 });
-  const marks = h("div", { class: "marks" }), caption = h("p", { class: "caption" }, "No tomogram yet");
-  const electrodes = h("div", { class: "row" }), calibrations = h("div"), outcome = h("p", { role: "status" });
-  const charts = { water: chart("Water content", "% by volume", 1), fraction: chart("Phase fraction", "%", 1) };
-  const buttons = ["empty", "full"].map((state) => h("button", { onclick: () => record(state) }, `Record ${state}`));
-  let span = {};
+  let span = {}, shown = null, asked = 0, drawn = 0;
+  const figure = tomogramFigure(), caption = h("div", { class: "caption" }, "No tomogram yet");
+  const electrodes = h("div", { class: "row" });
+  const timeline = scrubber((time) => time, draw);
+  const calibration = calibrationPanel(name, () => shown);
+  const charts = { water: chart("Water content", "% by volume", 1, pick), fraction: chart("Phase fraction", "%", 1, pick) };
+  const downloads = downloadsPanel();
 
-  async function showTomogram({ dead, stuck, flags }) {
-    const tomogram = await ask(ofNode(name, "tomogram")), { low, high, time } = tomogram;
-    paint(canvas, tomogram);
-    fill(marks, [1, 0.75, 0.5, 0.25, 0].map((share) => h("span", {}, (low + share * (high - low)).toPrecision(3))));
-    fill(caption, `${when(time, "day")}, ${when(time, "second")}`, h("br"),
-      h("small", {}, ["Relative permittivity", ...flags].join("; ").replaceAll("_", " ")));
-    const count = tomogram.electrodes ?? Math.max(0, ...dead, ...stuck);
-    fill(electrodes, Array.from({ length: count }, (_, k) => {
+  function pick(time) {
+    timeline.stop();
+    timeline.seek(time);
+  }
+
+  async function draw(time) {
+    const mine = ++asked;
+    const tomogram = time == null ? null : await ask(ofNode(name, "tomogram"), { at: time }).catch(() => undefined);
+    if (mine < drawn || tomogram === undefined) return;
+    [drawn, shown] = [mine, tomogram?.time];
+    calibration.showMoment();
+    figure.show(tomogram);
+    if (!tomogram) return fill(caption, "No tomogram in this span"), fill(electrodes);
+    const { dead, stuck, flags } = tomogram.state;
+    fill(caption, h("p", {}, when(tomogram.time, "exact"), h("br"),
+      h("small", {}, tomogram.water ? "Water content, % by volume" : "Relative permittivity")),
+    flags.map((flag) => h("p", { class: flag === "filled" ? "faint" : "bad" }, FLAGS[flag])));
+    fill(electrodes, Array.from({ length: tomogram.electrodes ?? Math.max(0, ...dead, ...stuck) }, (_, k) => {
       const fault = dead.includes(k + 1) ? " dead" : stuck.includes(k + 1) ? " stuck" : "";
       return h("span", { class: fault ? "chip bad" : "chip" }, `${k + 1}${fault}`);
-    }), dead.length + stuck.length === 0 && h("small", {}, "all sound"));
+    }), flags.includes("unusable") ? h("small", { class: "bad" }, "cannot be told")
+      : dead.length + stuck.length === 0 && h("small", {}, "all sound"));
   }
 
   async function load(next = span) {
     span = next;
-    const [curve, stored] = await Promise.all([
-      ask(ofNode(name, "sensor-curve"), span), ask(ofNode(name, "calibrations"))]);
+    const [curve] = await Promise.all([ask(ofNode(name, "sensor-curve"), span), calibration.load()]);
     if (next.until !== span.until) return;
+    downloads.show([
+      ["Results CSV", "sensors.csv", { node: name, ...span }],
+      ["Daily CSV", "sensors-daily.csv", { node: name, ...span }],
+      ["Raw readings", ofNode(name, "readings.csv"), span],
+      ["Tomograms", ofNode(name, "tomograms.csv"), span],
+      ...(curve.time.length ? [["Animation", ofNode(name, "tomograms.gif"), span]] : []),
+    ]);
     for (const [key, each] of Object.entries(charts)) {
       const line = curve.time.map((time, k) => [time, curve[key][k] == null ? null : 100 * curve[key][k]]);
       each.element.hidden = key === "water" && line.every(([, value]) => value == null);
-      each.show([{ name: key, colour: key === "water" ? "#3573c9" : "#2e8540", line, dots: [] }]);
+      each.show([{ name: key, colour: key === "water" ? "#3573c9" : "#2e8540", line, dots: [] }], { span });
     }
-    fill(calibrations, ["empty", "full"].map((state) => {
-      const latest = stored.findLast((each) => each.state === state);
-      return latest
-        ? h("p", {}, `${state}: `, h("small", {}, `from the ${latest.source}, in force since ${when(latest.valid_from)}`))
-        : h("p", { class: "bad" }, `${state}: none yet`);
-    }));
-  }
-
-  async function record(state) {
-    if (!confirm(`Is the sensor ${state} now? Readings from now on will be solved with this calibration.`)) return;
-    for (const button of buttons) button.disabled = true;
-    fill(outcome, `Recording: keep the sensor ${state}…`);
-    try {
-      await ask(ofNode(name, "calibrations"), {}, "POST", { state, wait: LONGEST_WAIT });
-      fill(outcome, `The ${state} calibration is recorded.`);
-      await load();
-    } catch (error) {
-      fill(outcome, h("span", { class: "bad" }, error.message));
-    }
-    for (const button of buttons) button.disabled = false;
+    timeline.show(curve.time);
   }
 
   const loadIfChanged = whenChanged(load);
 
-  async function refresh(node, next) {
+  function refresh(node, next) {
     span = next;
-    if (node.sensor) await showTomogram(node.sensor);
-    await loadIfChanged(JSON.stringify([node.sensor, node.queued, span]));
+    return loadIfChanged(JSON.stringify([node.sensor, node.queued, span, calibration.state()]));
   }
 
-  const bar = h("div", { class: "bar", style: { background: COLOUR_BAR } });
   const element = h("div", { class: "columns" },
-    h("div", { class: "stack" },
-      panel(null, h("div", { class: "tomogram" }, canvas, bar, marks), caption), panel("Electrodes", electrodes)),
-    h("div", { class: "stack" }, charts.water.element, charts.fraction.element,
-      h("div", { class: "charts" }, now, panel("Calibration", calibrations, h("div", { class: "row" }, buttons), outcome))));
-  return { element, load, refresh };
+    h("div", { class: "stack" }, panel(null, figure.element, timeline.element, caption), panel("Electrodes", electrodes)),
+    h("div", { class: "stack" }, charts.water.element, charts.fraction.element, calibration.element,
+      h("div", { class: "charts" }, now, downloads.element)));
+  return { element, load, refresh, close() { timeline.stop(); calibration.stop(); } };
 }

@@ -5,15 +5,17 @@ import pytest
 
 from basestation.ect import scenes
 from basestation.ect.api import image_error, reconstruct
-from basestation.ect.flags import Flag
-from basestation.ect.health import Health
+from basestation.ect.flags import Flag, Health
+from basestation.ect.forward import calibration_readings
 from basestation.ect.methods import METHODS
 from basestation.ect.model import SHIPPED
+from basestation.ect.quick_model import QuickModel
+from basestation.ect.recordings import read_calibration, read_readings
 from basestation.ect.sensor import PRESETS, even_geometry
+from basestation.ect.simulation import simulate, snapshots
 from basestation.ect.solver import Solver
-from basestation.ect.tables import read_calibration, read_readings
 from basestation.ect.water import mean_water, topp, water_content
-from benchmarks.ect_quality import WithoutCleaning
+from benchmarks.ect_quality import WithoutCleaning, WithoutCorrection
 from benchmarks.ect_scenes import UNLIKE
 from node.errors import SparsefieldError
 
@@ -115,6 +117,31 @@ def test_unlike_shapes_come_out_no_worse_than_by_landweber(auto, record, family)
     odd = record(auto.sensor, family, [(seed, 0) for seed in range(900, 906)])
     baseline = error(Solver(auto.sensor, "landweber"), odd, odd.noisy())
     assert error(auto, odd, odd.noisy()) <= baseline
+
+
+def test_the_correction_mends_unlike_shapes_and_leaves_plain_flows_alone(auto, motion, record):
+    plain = Solver(auto.sensor, WithoutCorrection)
+    odd = record(
+        auto.sensor,
+        lambda c: c.ellipse(0.3, 5) ^ c.ellipse(0.3, 5) ^ c.disc(0.4),
+        [(seed, 0) for seed in range(40)],
+    )
+    assert error(auto, odd, odd.noisy(0.003)) < 0.96 * error(plain, odd, odd.noisy(0.003))
+    assert error(auto, motion, motion.noisy()) < 1.01 * error(plain, motion, motion.noisy())
+
+
+@pytest.mark.parametrize("frames", [1, 40])
+@pytest.mark.parametrize("name", ["circle8", "soil12"])
+def test_the_quick_model_and_its_derivative_follow_the_fine_one(name, frames):
+    sensor, random = PRESETS[name], np.random.default_rng(0)
+    model, fill = QuickModel(sensor), 0.1 + 0.8 * snapshots(sensor, frames + 1)[1:]
+    readings, derivatives = model.linearised(fill)
+    empty, full = calibration_readings(sensor)
+    fine = simulate(sensor, np.nan_to_num(sensor.to_pictures(fill[:1]), nan=1))[0][0]
+    assert readings[0] == pytest.approx((fine - empty) / (full - empty), abs=0.03)
+    nudge = 0.02 * random.random(fill.shape[1], np.float32)
+    change = (model.readings(fill + nudge) - model.readings(fill - nudge))[0] / 2
+    assert nudge @ next(derivatives) == pytest.approx(change, abs=0.05 * abs(change).max())
 
 
 def test_a_network_is_used_only_for_what_it_was_trained_on(caplog):

@@ -6,9 +6,9 @@ from basestation.ect.api import reconstruct
 from basestation.ect.calibration import Calibration, arrange
 from basestation.ect.forward import sensitivity_matrix
 from basestation.ect.model import shipped_for
+from basestation.ect.recordings import read_readings
 from basestation.ect.sensor import PRESETS
 from basestation.ect.sensor_file import load_sensor
-from basestation.ect.tables import read_readings
 from node.errors import SparsefieldError
 from node.protocol.pairs import cyclic_order, upper_order
 

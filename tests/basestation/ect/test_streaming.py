@@ -12,7 +12,7 @@ from basestation.cli import main
 from basestation.data_folder import open_store
 from basestation.ect.api import image_error
 from basestation.ect.outputs import write_readings
-from basestation.ect.tables import read_readings
+from basestation.ect.recordings import read_readings
 from basestation.kinds.base import Frame
 from basestation.kinds.capacitance.calibrations import Stored, in_force
 from basestation.kinds.capacitance.curves import latest_state, read_curve

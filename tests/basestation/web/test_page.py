@@ -279,7 +279,8 @@ def test_a_region_is_drawn_charted_and_removed(page, site):
 def test_a_sensor_shows_its_tomogram_and_is_calibrated(page, site):
     page.goto(f"{site.url}#/nodes/soil")
     expect(page.locator(".chip")).to_have_count(12)
-    expect(page.locator(".marks")).to_contain_text("25.0")
+    expect(page.locator(".marks")).to_contain_text("40%")
+    expect(page.locator(".numbers span")).to_have_count(12)
     expect(page.locator(".chart .curve").first).to_have_attribute("d", re.compile("L"))
     pixels = page.locator("canvas").evaluate(
         "(canvas) => [...canvas.getContext('2d').getImageData(0, 16, 32, 16).data]"
@@ -297,6 +298,38 @@ def test_a_sensor_shows_its_tomogram_and_is_calibrated(page, site):
         finally:
             node.terminate()
     assert site.json("nodes/soil/calibrations")[-1]["source"] == "stream"
+
+
+def test_a_moment_on_a_sensors_curve_is_shown_and_a_wrong_calibration_is_undone(page, site):
+    page.goto(f"{site.url}#/nodes/soil")
+    caption, slider = page.locator(".caption"), page.get_by_label("Time", exact=True)
+    expect(caption).to_contain_text(re.compile(r"\d:\d\d:\d\d"))
+    newest, before = caption.inner_text(), site.json("nodes/soil/sensor-curve")
+    curve = page.locator(".chart svg").first
+    curve.click(position={"x": 0.55 * curve.bounding_box()["width"], "y": 80})
+    expect(caption).not_to_have_text(newest, use_inner_text=True)
+    moment = int(slider.input_value())
+
+    def water():
+        return site.json("nodes/soil/sensor-curve")["water"]
+
+    page.get_by_text("Use as full").click()
+    expect(page.get_by_role("status")).to_have_text("The full calibration is recorded.")
+    wait_for(lambda: water()[moment] > 0.39, "that reading to be full")
+    assert water()[:moment] == before["water"][:moment]
+    page.get_by_text("Withdraw").first.click()
+    expect(page.get_by_text("Restore")).to_be_visible()
+    wait_for(lambda: water() == pytest.approx(before["water"], abs=1e-3), "the old results")
+
+    page.get_by_text("Play").click()
+    expect(caption).to_have_text(newest, use_inner_text=True)
+    page.get_by_text("Record full").click()
+    page.get_by_text("Cancel").click()
+    expect(page.get_by_role("status")).to_have_text("Nothing was recorded.")
+    with page.expect_download() as download:
+        page.get_by_text("Results CSV").click()
+    header = download.value.path().read_text().splitlines()[0]
+    assert "node,plot,treatment," in header and "time_local" in header
 
 
 def test_the_api_page_lists_the_routes_with_no_internet(page, site):
