@@ -54,7 +54,7 @@ class Context(Protocol):
         """Whether the link, and the station as far as is known, take change frames."""
 
     def measures_by(self, layout: Layout) -> None:
-        """Say that the next frame has another crop, other regions or another rule."""
+        """Say that the next frame has another shape, crop or rule, or other regions."""
 
     def failed(self, reason: str, count: int = 1) -> None:
         """Report captures that were lost."""

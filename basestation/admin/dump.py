@@ -53,7 +53,7 @@ def dump_store(
         (out / folders[name]).mkdir(exist_ok=True)
         counts[name] += KINDS[code].dump(db, node_id, out / folders[name], span)
         if code == PICTURE:
-            dump_close_ups(db, node_id, out / folders[name])
+            dump_close_ups(db, node_id, out / folders[name], span)
     for name, (kind, table) in _TABLES.items():
         if any(code == kind for _, _, code in chosen):
             with (out / name).open("w", newline="", encoding="utf-8") as file:

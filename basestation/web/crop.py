@@ -29,6 +29,8 @@ class Curve(_Figures):
     time: list[float]
     events: list[Event]
     """All of the camera's and the region's, in any span."""
+    cover_doubt: float | None
+    """Points by which cover may be off, where it is estimated from reconstructions."""
 
 
 @router.get("/crop.csv", response_class=Response)
@@ -54,14 +56,18 @@ def curve(
     measured_on: Literal["original", "reconstruction"] | None = None,
     count: Count = 600,
 ) -> Curve:
-    """A region's daily summaries, and some of its readings."""
+    """A region's daily summaries, and some of its readings.
+
+    Without `measured_on`, a drawn region has the readings of originals wherever there are some.
+    """
     history = History(db, node_id)
     named = [each for each in history.regions if each.name == region]
-    # A drawn region is what it always was, though originals have been measured in it since.
     named.sort(key=lambda each: not each.is_drawn)
     if not (chosen := next((r for r in named if measured_on in (None, r.measured_on)), None)):
         raise HTTPException(404, f"this camera has no region named {region!r}")
-    days, readings = history.span(chosen, config.site, label_histories(db)[node], *span)
+    exact = named[1] if chosen.is_drawn and named[1:] and not measured_on else None
+    days, readings = history.span(chosen, config.site, label_histories(db)[node], *span, exact)
+    doubt = history.doubt(chosen, exact, *span) if chosen.is_drawn else None
     some = evenly(readings[readings["flags"] == 0], count)
     figures: dict[str, Any] = {each.key: each.listed(some) for each in MEASUREMENTS}
-    return Curve(days, some["captured"].round(3).tolist(), history.events(chosen), **figures)
+    return Curve(days, some["captured"].round(3).tolist(), history.events(chosen), doubt, **figures)

@@ -75,7 +75,7 @@ def read_settings(node_id: NodeId, db: Store) -> NodeSettings:
         for row in table.orders_of(db, node_id, Change, _CHANGES_LISTED)
     ]
     told = standing.settings or {"in_force": {}, "from_station": []}
-    return NodeSettings(True, None, standing.sleeps, **told, asked=asked)
+    return NodeSettings(True, None, standing.sleeps, told["in_force"], told["from_station"], asked)
 
 
 _OUTCOME = ("state", "problem", "asked")

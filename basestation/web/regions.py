@@ -10,6 +10,7 @@ from basestation.kinds.pictures.crop import drawing
 from basestation.kinds.pictures.crop.history import History
 from basestation.kinds.pictures.crop.regions import Region, list_regions
 from basestation.kinds.pictures.crop.shapes import outline_of
+from basestation.kinds.pictures.orders.drawn import progress_of
 from basestation.kinds.pictures.table import latest_shape
 from basestation.store.label_history import change_labels, label_histories
 from basestation.store.labels import SCALE, WHOLE_NODE
@@ -36,6 +37,8 @@ class ListedRegion:
     outline: list[list[Point]]
     """Lines through points. There are none if it is not known where the region lies."""
     labels: dict[str, str]
+    on_node: str | None
+    """For a drawn one: `asked`, `surveying` its card, `measured`, or `refused: ` and why."""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -65,6 +68,7 @@ def regions(node: str, node_id: NodeId, db: Store, at: Moment | None = None) -> 
     history, shape = History(db, node_id), latest_shape(db, node_id)
     time = math.inf if at is None else at
     labels, listed = label_histories(db)[node].period_at(time), []
+    progress = progress_of(db, node_id)
     for each in history.regions:
         area = history.area_of(each, shape, time) if shape and each.key != FRAME else None
         as_drawn = area or history.place_of(each, time).area if each.is_drawn else None
@@ -76,6 +80,7 @@ def regions(node: str, node_id: NodeId, db: Store, at: Moment | None = None) -> 
                 polygon=area.corners if isinstance(area, Polygon) else None,
                 outline=outline_of(area) if area else [],
                 labels=labels.get(each.key, {}),
+                on_node=progress.get(each.key) if each.is_drawn else None,
             )
         )
     return listed

@@ -34,6 +34,8 @@ class CameraControl:
         self.own, self.is_off, self.sleeps = own, not own.remote, sleeps
         self.folder = own.originals.path or state / FOLDER
         self._overrides = Overrides(own, state)
+        self.aspect: float | None = None
+        """Width over height of the last picture, once it is cropped."""
         self.first_layout = self.settings.layout
         setup = Setup(node, own.crop, tuple(own.regions), own.layout)
         self.keeper = Keeper(self.folder, setup, own.originals.megabytes * 1e6, spool_bytes)
@@ -44,7 +46,8 @@ class CameraControl:
         return self._overrides.settings
 
     def report(self) -> dict[str, Any]:
-        return {"in_force": table_of(self.settings), "from_station": list(self._overrides.values)}
+        told = {"in_force": table_of(self.settings), "from_station": list(self._overrides.values)}
+        return told | {"aspect": self.aspect} if self.aspect else told
 
     def carry_out(self, task: Task, most_bytes: int) -> bytes:
         if isinstance(task, Change):
@@ -67,7 +70,7 @@ class CameraControl:
         raise SparsefieldError("the node's card holds no original near that time")
 
     def _survey(self, survey: Survey) -> bytes:
-        """Of pictures that had today's crop, since the regions are drawn on that."""
+        """Of pictures with today's crop, which the regions are drawn on. Each keeps its rule."""
         layout, deadline = self.settings.layout, time.monotonic() + _SURVEY_SECONDS
         if missing := set(survey.names) - layout.regions.keys():
             raise SparsefieldError(f"the node has no region named {min(missing)!r}")
@@ -76,11 +79,12 @@ class CameraControl:
             rows = db.execute(query, (survey.before or 2**62, survey.most)).fetchall() if db else []
         readings, before = {}, 0
         for original in (Original(*row) for row in rows):
-            is_alike = Setup.from_json(original.setup).crop == layout.crop
-            if is_alike and (image := self._open(original)):
+            setup = Setup.from_json(original.setup)
+            leaf = setup.layout.leaf if setup.layout else None
+            if setup.crop == layout.crop and (image := self._open(original)):
                 image = crop.cropped(image, layout.crop)
                 readings[original.epoch % EPOCHS, original.sequence] = [
-                    crop.measure(image, layout.regions[name], layout.leaf) for name in survey.names
+                    crop.measure(image, layout.regions[name], leaf) for name in survey.names
                 ]
             before = original.place
             if time.monotonic() > deadline:

@@ -33,6 +33,7 @@ def camera_frames(settings: CameraSettings, context: Context) -> Iterator[Captur
     if settings.source == "path" and settings.path and settings.path.resolve() == folder.resolve():
         raise SparsefieldError(f"{folder} is where this node keeps its originals: read another")
     state = context.recall("encoder") or b""
+    control.aspect = float(context.recall("aspect") or 0) or None
     told_of_turns = told_of_cut = False
     with contextlib.closing(keeper):
         for shot in _shots(settings, context):
@@ -45,6 +46,9 @@ def camera_frames(settings: CameraSettings, context: Context) -> Iterator[Captur
             if misfit := settings.misfit_of_masks(image.size):
                 context.failed(misfit, 0)
             image = cropped(image, settings.crop)
+            if (aspect := round(image.width / image.height, 4)) != control.aspect:
+                control.aspect, notes = aspect, notes | {"aspect": str(aspect).encode()}
+                context.measures_by(layout)
             sensing = context.fit(sensing_for(settings, image.size))
             encoder, sequence = Encoder(sensing, state), context.sequence()
             report = CropReport.of(image, layout.regions, sensing.size, layout.leaf)

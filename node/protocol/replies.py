@@ -56,7 +56,7 @@ class Standing(NamedTuple):
     sleeps: bool = False
     capacity: Capacity = Capacity()
     settings: dict[str, Any] | None = None
-    """`in_force` by key, and the keys that are `from_station`. It may be left out."""
+    """It may be left out. `in_force` by key, the keys `from_station`, and its view's `aspect`."""
     asks: bool = False
     """On a radio, where few are answered: it waits for a downlink."""
 
@@ -86,9 +86,11 @@ class Standing(NamedTuple):
 
 
 def _read_settings(data: bytes) -> dict[str, Any]:
-    table = json.loads(zlib.decompressobj(-15).decompress(data, _MOST_SETTINGS_BYTES))
+    table = dict(json.loads(zlib.decompressobj(-15).decompress(data, _MOST_SETTINGS_BYTES)))
     keys = [str(key) for key in table["from_station"]]
-    settings = {"in_force": dict(table["in_force"]), "from_station": keys}
+    settings: dict[str, Any] = {"in_force": dict(table["in_force"]), "from_station": keys}
+    if (aspect := table.get("aspect")) and 1e-3 < aspect < 1e3:
+        settings["aspect"] = float(aspect)
     json.dumps(settings, allow_nan=False, ensure_ascii=False).encode()  # It must be fit to show.
     return settings
 

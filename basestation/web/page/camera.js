@@ -3,7 +3,7 @@
 import { ask, ofNode, whenChanged } from "./api.js";
 import { chart } from "./chart.js";
 import { closeUpsPanel } from "./closeups.js";
-import { h, panel } from "./dom.js";
+import { fill, h, panel } from "./dom.js";
 import { downloadsPanel } from "./downloads.js";
 import { noonOf, station } from "./format.js";
 import { notesPanel } from "./notes.js";
@@ -20,6 +20,7 @@ export function cameraView(name, now) {
   const extras = [teachingPanel(name, timeLapse), closeUpsPanel(name, timeLapse)], downloads = downloadsPanel();
   const settings = settingsPanel(name);
   const charts = station.charts.map(({ title, note, decimals }) => chart(title, note, decimals, timeLapse.seek));
+  const doubts = h("div", { class: "faint", hidden: true });
   let span = {}, asked = 0, drawn = 0, failures = 0;
 
   async function drawCurves() {
@@ -27,9 +28,13 @@ export function cameraView(name, now) {
     const chosen = regions.chosen().flatMap(({ series, colour }) => series.map((each) => ({ ...each, colour, isAlone: series.length === 1 })));
     const curves = await Promise.all(chosen.map(({ name: region, measured_on }) => ask(ofNode(name, "curve"), { region, measured_on, ...shown })));
     if (mine !== drawn) return;
+    const exact = (k) => curves.find((_, other) => other !== k && chosen[other].key === chosen[k].key);
+    fill(doubts, curves.map((curve, k) => curve.cover_doubt != null && unreplaced(curve, exact(k), "cover_percent").length > 0 && h("p", {},
+      `The dashed cover of ${chosen[k].name} is estimated from reconstructions, and may be off by ${Math.ceil(curve.cover_doubt)} points.`)));
     const events = [...new Map(curves.flatMap((curve) => curve.events).map((event) => [JSON.stringify(event), event])).values()];
+    doubts.hidden = !doubts.hasChildNodes();
     station.charts.forEach((figure, place) =>
-      charts[place].show(curves.map((curve, k) => seriesOf(chosen[k], curve, figure)), { events, span: shown }));
+      charts[place].show(curves.map((curve, k) => seriesOf(chosen[k], curve, figure, exact(k))), { events, span: shown }));
   }
 
   async function load(next = span) {
@@ -58,23 +63,30 @@ export function cameraView(name, now) {
   const element = h("div", { class: "columns" },
     h("div", { class: "stack" }, panel(null, timeLapse.element), regions.element, extras.map((each) => each.element)),
     h("div", { class: "stack" },
+      doubts,
       h("div", { class: "charts" }, charts.map((each) => each.element)),
       !station.has_location && h("small", {}, "Give the station its latitude and longitude, and the 90th percentiles leave out a low sun, as PhenoCam's do."),
       h("div", { class: "charts" }, h("div", { class: "stack" }, notes.element, downloads.element, now), settings.element)));
   return { element, load, refresh, regions: regions.all, close: timeLapse.stop };
 }
 
-function seriesOf({ name, colour, measured_on, isAlone }, curve, { daily, each }) {
-  const isEstimate = measured_on !== "original";
+// The days of an estimate for which originals have not given this figure.
+const unreplaced = (curve, exact, figure) => {
+  const dates = new Set(exact?.days.filter((day) => day[figure] != null).map((day) => day.date));
+  return curve.days.filter((day) => day[figure] != null && !dates.has(day.date));
+};
+
+function seriesOf({ name, colour, measured_on, isAlone }, curve, { daily, each }, exact) {
+  const isEstimate = measured_on !== "original", replaced = new Set(isEstimate && each ? exact?.time.filter((_, k) => exact[each][k] != null) : []);
   return {
     name: isEstimate && !isAlone ? `${name}, estimated` : name,
     colour,
     dashed: isEstimate,
     daily: true,
-    line: curve.days.map((day) => [noonOf(day.date), day[daily], {
+    line: (isEstimate && exact ? unreplaced(curve, exact, daily) : curve.days).map((day) => [noonOf(day.date), day[daily], {
       afterBreak: Boolean(day.break_cause),
       note: name === "frame" && day.left_out ? `${day.left_out} of ${day.frames + day.left_out} frames left out` : null,
     }]),
-    dots: each ? curve.time.map((time, index) => [time, curve[each][index]]) : [],
+    dots: each ? curve.time.map((time, index) => [time, curve[each][index]]).filter(([time]) => !replaced.has(time)) : [],
   };
 }

@@ -21,7 +21,7 @@ function costOf({ bytes: size, airtime, seconds, waits_for_node, has_room }) {
 
 export function closeUpsPanel(name, timeLapse) {
   const path = ofNode(name, "close-ups"), list = h("div", { class: "stack" });
-  const cost = h("p"), problem = h("p", { class: "bad", role: "alert" });
+  const cost = h("p"), problem = h("p", { class: "bad", "aria-live": "polite" });
   const mark = h("div", { class: "box", hidden: true });
   const pointer = h("div", { class: "pointer", hidden: true, onpointerdown: begin, onpointermove: drag, onlostpointercapture: end }, mark);
   const size = h("input", { type: "number", class: "wide", required: true, min: 400, oninput: () => attempt(showCost) });

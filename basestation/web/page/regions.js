@@ -11,6 +11,8 @@ import { overlay } from "./stage.js";
 const CHARTED_AT_FIRST = 8;
 const TOOLS = { box: "Draw a region", polygon: "Polygon", grid: "Grid of pots", line: "Scale" };
 
+const ON_NODE = { asked: "; asking the node to measure it", surveying: "; the node is going through its card", measured: "" };
+
 // `changed` is called when other curves are wanted.
 export function regionsPanel(name, timeLapse, changed) {
   const path = ofNode(name, "regions"), list = h("ul", { class: "list regions" }), outline = overlay(timeLapse.stage);
@@ -45,7 +47,8 @@ export function regionsPanel(name, timeLapse, changed) {
     const sources = series.map((each) => (each.measured_on === "original" ? "measured on originals" : "estimated from reconstructions"));
     return h("li", {},
       h("label", {}, box, h("span", {}, region.name, " ",
-        h("small", {}, sources.join(", and "), series.some((each) => each.pending) && ", working back…"))),
+        h("small", {}, sources.join(", and "), series.some((each) => each.pending) && ", working back…",
+          series.map(({ on_node }) => on_node && (ON_NODE[on_node] ?? `; the node ${on_node}`))))),
       h("span", { class: "buttons" },
         key !== "frame" && button("Edit", () => editor.open(present().polygon ? "polygon" : "box", present()), `Edit ${region.name}`),
         isDrawn && button("Remove", run(() => erase(region)), `Remove ${region.name}`)));
@@ -70,6 +73,6 @@ export function regionsPanel(name, timeLapse, changed) {
     all: () => regions,
     chosen: () => regions.filter(isCharted),
     // It keeps changing for as long as there is more to load.
-    state: () => regions.map(({ name: title, series }) => [title, series.length, series.some((each) => each.pending) && Date.now()]),
+    state: () => regions.map(({ name: title, series }) => [title, series.map((each) => each.on_node), series.some((each) => each.pending) && Date.now()]),
   };
 }

@@ -17,7 +17,7 @@ const shown = (value) => (Array.isArray(value) ? value.join(", ") : String(value
 
 export function settingsPanel(name) {
   const path = ofNode(name, "settings");
-  const status = h("div"), problem = h("p", { class: "bad", role: "alert" }), why = h("p", { class: "faint" });
+  const status = h("div"), problem = h("p", { class: "bad", "aria-live": "polite" }), why = h("p", { class: "faint" });
   const everyCamera = h("input", { type: "checkbox" });
   const fields = FIELDS.map(([key, title, placeholder, read]) => {
     const field = { key, title, read, isEdited: false, source: h("small") };

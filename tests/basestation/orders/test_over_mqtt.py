@@ -18,6 +18,7 @@ from basestation import cli
 from basestation.pictures.quality import psnr
 from basestation.store.alerts import Incidents, Trouble
 from basestation.store.nodes import node_id
+from node.crop import measure
 from tests.processes import Station, end_program, run_node, start_node, wait_for
 from tests.scenes import pattern
 
@@ -188,3 +189,42 @@ def test_what_may_not_be_set_is_refused_at_the_station(site, setting, reason):
     status, said = site.command("set", "old", setting)
     assert status == 1 and reason in said
     assert "has not said that it takes" in site.command("set", "old", "camera.every=5")[1]
+
+
+def test_a_drawn_region_is_measured_by_the_node_back_through_its_card(site, tmp_path):
+    (tmp_path / "in").mkdir()
+    random, truth = np.random.default_rng(0), []
+
+    def grass(hour):
+        """Blades of one pixel, which no reconstruction shows."""
+        blades = random.random((120, 200, 1)) < np.linspace(0, hour / 20, 200)[:, None]
+        image = Image.fromarray(np.where(blades, [70, 150, 60], [150, 120, 100]).astype(np.uint8))
+        image.save(tmp_path / f"in/20260601T{hour:02d}0000Z.png")
+        truth.append(measure(image, (0.5, 0, 0.3, 0.5)).cover)
+
+    def wake():
+        camera = ("--camera", tmp_path / "in", "--bytes", 222, "--no-changes")
+        run_node(site.broker, "lawn", tmp_path / "state", *camera)
+
+    for hour in (9, 10, 11):
+        grass(hour)
+    wake()
+    site.wait_for_pictures("lawn", 3)
+    # Its pictures are the middle square of its view.
+    site.call("POST", "nodes/lawn/regions", {"name": "patch", "box": [0.5, 0, 0.5, 0.5]})
+    curve = lambda: site.call("GET", "nodes/lawn/curve?region=patch")  # noqa: E731
+    rough = wait_for(lambda: len(curve()["time"]) == 3 and curve(), "the estimates")
+    assert 2 < np.abs(np.subtract(rough["cover_percent"], truth)).mean() < 2 * rough["cover_doubt"]
+    wake()
+    assert curve()["cover_percent"] == pytest.approx(truth, abs=0.2) and all(curve()["rcc"])
+    grass(12)
+    wake()
+    site.wait_for_pictures("lawn", 4)
+    assert site.command("rebuild", "lawn")[0] == 0
+    wait_for(lambda: not site.queued(), "the rebuild")
+    assert curve()["cover_percent"] == pytest.approx(truth, abs=0.2)
+    assert curve()["cover_doubt"] is None and site.count("frames") == site.count("pictures")
+
+    site.call("DELETE", "nodes/lawn/regions?name=patch")
+    wake()
+    assert not site.call("GET", "nodes/lawn/settings")["from_station"]

@@ -231,6 +231,25 @@ def test_the_cover_is_shown_and_a_rule_is_taught(page, site):
     expect(page.locator(".notes")).to_contain_text("what counts as leaf was changed")
 
 
+def test_a_close_up_and_a_setting_are_asked_for_and_come_when_the_node_wakes(page, site):
+    page.goto(f"{site.url}#/nodes/bed")
+    page.get_by_role("button", name="Ask for a close-up").click()
+    expect(page.get_by_text("It costs up to 20 kB")).to_be_visible()
+    page.locator(".pointer").click()
+    page.get_by_role("button", name="Ask", exact=True).click()
+    expect(page.get_by_text("Waiting for the node")).to_be_visible()
+    page.get_by_label("Seconds between pictures").fill("soon")
+    page.get_by_role("button", name="Send to the node").click()
+    expect(page.get_by_text("must be a number of seconds")).to_be_visible()
+    page.get_by_label("Seconds between pictures").fill("300")
+    page.get_by_role("button", name="Send to the node").click()
+    expect(page.get_by_text("not yet in force: every = 300")).to_be_visible()
+    site.photograph(0)
+    expect(page.get_by_text("Applied: every = 300")).to_be_visible()
+    expect(page.get_by_alt_text("Photograph from bed")).not_to_have_js_property("naturalWidth", 0)
+    assert site.json("nodes/bed/close-ups")[0]["box"][2:] == pytest.approx([0.2, 0.2], abs=0.06)
+
+
 def test_a_threshold_fires_is_dismissed_and_stays_in_the_history(page, site):
     page.goto(f"{site.url}#/nodes/soil")
     page.get_by_text("Thresholds").click()
@@ -360,22 +379,3 @@ def test_the_page_says_when_the_station_is_gone(page, site):
     expect(page.get_by_role("heading", level=1)).not_to_be_empty()
     site.stop()
     expect(page.locator("#warnings")).to_contain_text("does not answer")
-
-
-def test_a_close_up_and_a_setting_are_asked_for_and_come_when_the_node_wakes(page, site):
-    page.goto(f"{site.url}#/nodes/bed")
-    page.get_by_role("button", name="Ask for a close-up").click()
-    expect(page.get_by_text("It costs up to 20 kB")).to_be_visible()
-    page.locator(".pointer").click()
-    page.get_by_role("button", name="Ask", exact=True).click()
-    expect(page.get_by_text("Waiting for the node")).to_be_visible()
-    page.get_by_label("Seconds between pictures").fill("soon")
-    page.get_by_role("button", name="Send to the node").click()
-    expect(page.get_by_text("must be a number of seconds")).to_be_visible()
-    page.get_by_label("Seconds between pictures").fill("300")
-    page.get_by_role("button", name="Send to the node").click()
-    expect(page.get_by_text("not yet in force: every = 300")).to_be_visible()
-    site.photograph(0)
-    expect(page.get_by_text("Applied: every = 300")).to_be_visible()
-    expect(page.get_by_alt_text("Photograph from bed")).not_to_have_js_property("naturalWidth", 0)
-    assert site.json("nodes/bed/close-ups")[0]["box"][2:] == pytest.approx([0.2, 0.2], abs=0.06)

@@ -80,10 +80,25 @@ def erase_region(db: Connection, node_id: int, region: Region) -> None:
     """A drawn one, whose readings can be made again."""
     with transaction(db):
         db.execute("DELETE FROM regions WHERE id = ?", region.ids)
+        sent = "SELECT 1 FROM sent_regions WHERE node_id = ? AND key = ?"
+        if db.execute(sent, (node_id, region.key)).fetchone():
+            forget_measured(db, node_id, region.key, -math.inf)
         _forget_imported(db, node_id, region.key, -math.inf)
         if all(each.key != region.key for each in list_regions(db, node_id)):
             query = "DELETE FROM region_names WHERE node_id = ? AND key = ?"
             db.execute(query, (node_id, region.key))
+
+
+def forget_measured(db: Connection, node_id: int, key: str, since: float) -> None:
+    """What the node has read in a drawn region, which no longer lies there."""
+    for region in list_regions(db, node_id):
+        for id_ in region.ids if region.key == key and not region.is_drawn else ():
+            db.execute("DELETE FROM readings WHERE region_id = ? AND captured >= ?", (id_, since))
+            db.execute(
+                "DELETE FROM regions WHERE id = ?1"
+                " AND NOT EXISTS (SELECT 1 FROM readings WHERE region_id = ?1)",
+                (id_,),
+            )
 
 
 def _check_name(name: str, others: list[Region]) -> None:

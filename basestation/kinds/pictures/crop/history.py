@@ -10,7 +10,9 @@ import numpy as np
 
 from basestation.kinds.pictures.crop import curves
 from basestation.kinds.pictures.crop.curves import Day
+from basestation.kinds.pictures.crop.doubt import doubt_of_curve
 from basestation.kinds.pictures.crop.flags import Flag
+from basestation.kinds.pictures.crop.hues import Hues
 from basestation.kinds.pictures.crop.readings import read_curve
 from basestation.kinds.pictures.crop.regions import Region, drawn_places, list_regions, place_at
 from basestation.kinds.pictures.crop.shapes import Place, Shape
@@ -27,7 +29,7 @@ _share_of = functools.lru_cache(maxsize=256)(share_of)
 
 class History:
     def __init__(self, db: Connection, node_id: int) -> None:
-        self._db = db
+        self._db, self._node_id = db, node_id
         self.regions = list_regions(db, node_id)
         self._layouts, self._places = layouts_in_time(db, node_id), drawn_places(db, node_id)
         self._events = list_events(db, node_id)
@@ -76,6 +78,15 @@ class History:
     ) -> np.ndarray:
         return self.flagged(read_curve(self._db, region.ids, since, until))
 
+    def doubt(
+        self, drawn: Region, exact: Region | None, since: float, until: float
+    ) -> float | None:
+        """Of the cover in those estimates that `exact` does not replace. None if there are none."""
+        curve = self.curve(drawn, since, until)
+        replaced = self.curve(exact, since, until)["frame_id"] if exact else np.empty(0)
+        left = curve[(curve["flags"] == 0) & ~np.isin(curve["frame_id"], replaced)]
+        return doubt_of_curve(self._db, self._node_id, left, functools.partial(self.area_of, drawn))
+
     def latest_curves(self, since: float, until: float) -> list[tuple[Region, np.ndarray]]:
         """One for each key. Of a region that is read in two ways, that with the most readings."""
         read = [(region, self.curve(region, since, until)) for region in self.regions]
@@ -99,10 +110,22 @@ class History:
         labels: LabelHistory,
         since: float = -math.inf,
         until: float = math.inf,
+        exact: Region | None = None,
     ) -> tuple[list[Day], np.ndarray]:
-        """The days and readings between two times. The days are the same as in any longer span."""
+        """The days and readings between two times. The days are the same as in any longer span.
+
+        Where `exact` has a reading, it takes the place of the region's own.
+        """
         margin = (curves.GROWTH_DAYS + 2) * DAY
         curve = self.curve(region, since - margin, until + margin)
+        if exact:
+            better = self.curve(exact, since - margin, until + margin)
+            _, own, theirs = np.intersect1d(curve["frame_id"], better["frame_id"], False, True)
+            for hue in Hues._fields:  # A node sends none.
+                known = better[hue][theirs]
+                better[hue][theirs] = np.where(np.isnan(known), curve[hue][own], known)
+            curve = np.concatenate([better, curve[~np.isin(curve["frame_id"], better["frame_id"])]])
+            curve = curve[np.lexsort((curve["frame_id"], curve["captured"]))]
         within = curve[(curve["captured"] >= since) & (curve["captured"] <= until)]
         dates = curves.split_days(within, site.zone)
         days = curves.summarise(curve, site.zone, self.events(region), site.location)

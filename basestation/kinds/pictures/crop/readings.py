@@ -105,6 +105,15 @@ def pictures_before(
     )
 
 
+def picture_with_whole(db: Connection, frame_id: int, whole_ids: Sequence[int]) -> Row | None:
+    """Its `file`, `error` and `all_shown`, and the `cover` of its whole."""
+    return db.execute(
+        "SELECT file, error, all_shown, cover FROM pictures CROSS JOIN readings USING (frame_id)"
+        f" WHERE frame_id = ? AND +region_id {_AMONG}",
+        (frame_id, json.dumps(whole_ids)),
+    ).fetchone()
+
+
 def replace_readings(
     db: Connection, frame_id: int, readings: Mapping[int, Reading], flags: int
 ) -> None:
@@ -118,6 +127,16 @@ def add_readings(
 ) -> None:
     """Those that the frame has already are kept."""
     db.executemany(_SAVE.format("INSERT OR IGNORE"), _rows(frame_id, readings, flags))
+
+
+def correct_readings(
+    db: Connection, frame_id: int, readings: Mapping[int, Reading], flags: int
+) -> None:
+    db.executemany(
+        "UPDATE readings SET cover = ?3, gcc = ?4, brightness = ?5, flags = ?6"
+        " WHERE frame_id = ?2 AND +region_id = ?1",
+        _rows(frame_id, readings, flags),
+    )
 
 
 def set_hues(

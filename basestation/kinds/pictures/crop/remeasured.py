@@ -1,4 +1,4 @@
-"""Readings that `import` made on the originals. They outlast a rebuild."""
+"""Readings made later on the originals, by `import` or by the node. They outlast a rebuild."""
 
 from collections.abc import Mapping
 from sqlite3 import Connection
@@ -11,7 +11,8 @@ from node.crop import Reading
 
 
 def remeasured_keys(db: Connection, frame_id: int) -> set[str]:
-    query = "SELECT key FROM remeasured WHERE frame_id = ?"
+    """Those with hues, which a node does not send."""
+    query = "SELECT key FROM remeasured WHERE frame_id = ? AND rcc NOT NULL"
     return {key for (key,) in db.execute(query, (frame_id,))}
 
 
@@ -28,7 +29,10 @@ def save_remeasured(
 
 
 def merge_remeasured(db: Connection, node_id: int, frame_id: int) -> None:
-    """Into the readings of a frame that has been solved. Those that its node sent stay."""
+    """Into the readings of a frame that has been solved. Those that came with the frame stay.
+
+    The node's own survey replaces them, though, as it is of where a drawn region lies now.
+    """
     rows = db.execute("SELECT * FROM remeasured WHERE frame_id = ?", (frame_id,)).fetchall()
     flags = readings.flags_by_region(db, frame_id) if rows else {}
     whole = next((id_ for id_ in regions.whole_ids(db, node_id) if id_ in flags), None)
@@ -36,9 +40,12 @@ def merge_remeasured(db: Connection, node_id: int, frame_id: int) -> None:
         return
     known = {r.key: r.ids for r in regions.list_regions(db, node_id) if r.measured_on == ORIGINAL}
     for _, key, cover, gcc, brightness, burnt, *hues in rows:
+        reading, is_survey = Reading(cover, gcc, brightness, bool(burnt)), hues[0] is None
         if not (ids := [id_ for id_ in known.get(key, ()) if id_ in flags]):
             place = place_by_name(db, node_id, regions.IMPORTED, key)
             ids = [regions.region_id(db, node_id, ORIGINAL, regions.IMPORTED, place)]
-            reading = Reading(cover, gcc, brightness, bool(burnt))
             readings.add_readings(db, frame_id, {ids[0]: reading}, flags[whole])
-        readings.set_hues(db, frame_id, dict.fromkeys(ids, Hues(*hues)), of_original=True)
+        if is_survey:
+            readings.correct_readings(db, frame_id, dict.fromkeys(ids, reading), flags[whole])
+        else:
+            readings.set_hues(db, frame_id, dict.fromkeys(ids, Hues(*hues)), of_original=True)

@@ -2,12 +2,12 @@
 
 from sqlite3 import Connection, Row
 
-from basestation.kinds.pictures.orders import close_ups, table
+from basestation.kinds.pictures.orders import close_ups, drawn, table
 from basestation.kinds.pictures.orders.asking import order_bytes
 from basestation.kinds.pictures.orders.breaks import mark_change
 from basestation.store import streams
 from node.errors import PacketError
-from node.protocol.orders import Change, CloseUp, Instruction
+from node.protocol.orders import Change, CloseUp, Instruction, Survey
 from node.protocol.radio_tags import EPOCHS
 from node.protocol.replies import Piece, Reply, Result, Standing, join_shards
 
@@ -46,6 +46,7 @@ def _record_standing(db: Connection, node_id: int, standing: Standing) -> None:
             table.set_state(db, order["id"], "failed", "it no longer fits into a downlink")
         elif state != order["state"]:
             table.set_state(db, order["id"], state)
+    drawn.take_next_step(db, node_id)  # At once, while a board that sleeps is still awake.
 
 
 def _record_piece(db: Connection, order: Row, piece: Piece) -> None:
@@ -79,3 +80,5 @@ def _deliver(db: Connection, order: Row, body: bytes) -> None:
         close_ups.save_close_up(db, order, wish, body)
     elif isinstance(wish, Change):
         mark_change(db, order["node_id"], wish)
+    elif isinstance(wish, Survey):
+        drawn.save_survey(db, order, wish, body)

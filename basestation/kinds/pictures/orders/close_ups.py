@@ -14,7 +14,7 @@ from PIL import Image
 from basestation.kinds.pictures.orders import table
 from basestation.store import streams
 from basestation.support.picture_files import write_png
-from basestation.support.times import utc
+from basestation.support.times import Span, utc
 from node.crop import Box
 from node.errors import PacketError, SparsefieldError
 from node.protocol.orders import MOST_CLOSE_UP_PIXELS, CloseUp, kind_of
@@ -110,9 +110,10 @@ def converted(avif: bytes, to: str) -> bytes:
     return file.getvalue()
 
 
-def dump_close_ups(db: Connection, node_id: int, folder: Path) -> None:
+def dump_close_ups(db: Connection, node_id: int, folder: Path, span: Span) -> None:
     """Each as it came, and a table of them, in a folder of their own within `folder`."""
-    done = [each for each in list_close_ups(db, node_id) if each.box]
+    listed = list_close_ups(db, node_id)
+    done = [each for each in listed if each.box and span.since <= each.captured <= span.until]
     if not done:
         return
     (folder := folder / FOLDER).mkdir(exist_ok=True)

@@ -62,13 +62,26 @@ MIGRATIONS = (
         file BLOB NOT NULL);
     """,
     devices.MIGRATION + shards.MIGRATION,
+    """
+    -- The drawn regions that a node has been asked to measure.
+    CREATE TABLE sent_regions (
+        node_id INTEGER NOT NULL REFERENCES nodes,
+        key TEXT NOT NULL,
+        area TEXT NOT NULL,             -- as JSON, or empty while it is being taken back
+        epoch INTEGER NOT NULL,         -- of the node's standing: with another it is sent again
+        state TEXT NOT NULL,            -- asked, surveying, measured or refused
+        problem TEXT,
+        order_id INTEGER,               -- the order that it waits for
+        before INTEGER NOT NULL,        -- as in a survey
+        PRIMARY KEY (node_id, key)) WITHOUT ROWID;
+    """,
 )
 
 Cause = Literal["user", "daily", "alert", "region"]
 State = Literal["waiting", "taken", "done", "failed", "cancelled"]
 OPEN = "state IN ('waiting', 'taken')"
 
-_MOST_OPEN = 50
+MOST_OPEN = 50
 _ENDED_KEPT = 20
 
 
@@ -99,7 +112,7 @@ def willing_nodes(db: Connection) -> list[Row]:
 
 def nodes_with_room(db: Connection) -> list[Row]:
     """Those of them for which users have not left many orders open."""
-    return [row for row in willing_nodes(db) if len(open_orders(db, row["id"])) < _MOST_OPEN / 2]
+    return [row for row in willing_nodes(db) if len(open_orders(db, row["id"])) < MOST_OPEN / 2]
 
 
 def add_order(
@@ -111,8 +124,8 @@ def add_order(
     alert: int | None = None,
 ) -> int:
     labels = {order["label"] for order in open_orders(db, node_id)}
-    if len(labels) >= _MOST_OPEN:
-        raise SparsefieldError(f"{_MOST_OPEN} commands wait for this node already")
+    if len(labels) >= MOST_OPEN:
+        raise SparsefieldError(f"{MOST_OPEN} commands wait for this node already")
     while (label := secrets.randbelow(SHORT)) in labels:
         pass
     order = Order.of(label, task)
