@@ -123,7 +123,7 @@ def test_a_paused_picture_stays_as_frames_come_and_all_loads_again_after_an_outa
     expect(caption).to_contain_text("likeness")
     slider.fill("2")
     before, last = caption.inner_text(), slider.get_attribute("max")
-    site.photograph(1)
+    site.photograph(2)
     expect(slider).not_to_have_attribute("max", last)
     assert caption.inner_text() == before
     click(page, "Scale")
