@@ -41,12 +41,15 @@ export function chart(title, note, decimals, onPick) {
         h("text", { x: x.to(time), y: height - 5, "text-anchor": "middle" }, text)),
       ...events.filter(({ time }) => isShown(time)).map(({ time, kind }) =>
         h("line", { class: `event ${kind}`, x1: x.to(time), x2: x.to(time), y1: TOP, y2: kind === "break" ? foot : TOP + 10 })),
-      ...series.flatMap(({ colour, line, dots, dashed }) => [
-        stroke(spots(dots), colour, 3.5, { opacity: isByDay() ? 0.3 : 0.8 }),
+      ...series.flatMap(({ colour, line, dots, dashed, daily }) => (daily && !isByDay() ? [
+        stroke(spots(dots), colour, 5),
+        stroke(joined(dots, at), colour, 1, { class: "curve", "stroke-dasharray": dashed && "5 5" }),
+      ] : [
+        stroke(spots(dots), colour, 3.5, { opacity: 0.3 }),
         stroke(bars(line), colour, 1.2),
         stroke(line.length < 40 ? spots(line) : "", colour, 5),
         stroke(joined(line, at), colour, 2, { class: "curve", "stroke-dasharray": dashed && "5 5" }),
-      ]));
+      ])));
     cursor.setAttribute("y2", foot);
     read();
   }
