@@ -1,5 +1,6 @@
 // Close-ups: pointing at part of a picture, and the photographs that the node sends of it.
 
+import { actions } from "./actions.js";
 import { address, ask, ofNode } from "./api.js";
 import { fill, h, panel } from "./dom.js";
 import { bytes, when } from "./format.js";
@@ -21,27 +22,18 @@ function costOf({ bytes: size, airtime, seconds, waits_for_node, has_room }) {
 
 export function closeUpsPanel(name, timeLapse) {
   const path = ofNode(name, "close-ups"), list = h("div", { class: "stack" });
-  const cost = h("p"), problem = h("p", { class: "bad", "aria-live": "polite" });
+  const cost = h("p"), { outcome, run } = actions();
   const mark = h("div", { class: "box", hidden: true });
   const pointer = h("div", { class: "pointer", hidden: true, onpointerdown: begin, onpointermove: drag, onlostpointercapture: end }, mark);
-  const size = h("input", { type: "number", class: "wide", required: true, min: 400, oninput: () => attempt(showCost) });
-  const start = h("button", { onclick: () => attempt(() => open(WHOLE)) }, "Ask for a close-up");
-  const older = h("button", { hidden: true, onclick: () => { count *= 4; attempt(refresh); } }, "Show earlier ones");
-  const form = h("form", { hidden: true, onsubmit: (event) => { event.preventDefault(); attempt(send); } },
+  const size = h("input", { type: "number", class: "wide", required: true, min: 400, oninput: () => showCost().catch((error) => fill(cost, error.message)) });
+  const start = h("button", { onclick: run(() => open(WHOLE)) }, "Ask for a close-up");
+  const older = h("button", { hidden: true, onclick: run(() => { count *= 4; return refresh(); }) }, "Show earlier ones");
+  const form = h("form", { hidden: true, onsubmit: run(send) },
     h("small", {}, "Tap the picture or drag across it. With no box, you get all of it."),
     h("label", { class: "row" }, "Bytes", size), cost,
     h("div", { class: "row" }, h("button", {}, "Ask"), h("button", { type: "button", onclick: close }, "Never mind")));
-  const element = panel("Close-ups", h("div", { class: "row" }, start), form, problem, list, older);
+  const element = panel("Close-ups", h("div", { class: "row" }, start), form, outcome, list, older);
   let box = WHOLE, corner = null, count = SHOWN_AT_FIRST, asked = 0;
-
-  async function attempt(action) {
-    try {
-      fill(problem);
-      await action();
-    } catch (error) {
-      fill(problem, error.message);
-    }
-  }
 
   function setBox(next) {
     box = next;
@@ -114,7 +106,7 @@ export function closeUpsPanel(name, timeLapse) {
   }
 
   function card(each) {
-    const button = (text, action) => h("button", { onclick: () => attempt(() => action(each)) }, text);
+    const button = (text, action) => h("button", { onclick: run(() => action(each)) }, text);
     const title = h("span", { "data-close-up": each.id }, when(each.captured), " ", h("small", {}, CAUSES[each.cause]));
     if (each.state === "failed") return h("div", {}, title, h("p", { class: "bad" }, `It did not come: ${each.problem}.`));
     if (each.state !== "done") {

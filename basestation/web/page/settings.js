@@ -1,5 +1,6 @@
 // A camera's settings: what is in force on the node, and what it has been asked for.
 
+import { actions } from "./actions.js";
 import { ask, ofNode } from "./api.js";
 import { fill, h, panel } from "./dom.js";
 
@@ -17,30 +18,24 @@ const shown = (value) => (Array.isArray(value) ? value.join(", ") : String(value
 
 export function settingsPanel(name) {
   const path = ofNode(name, "settings");
-  const status = h("div"), problem = h("p", { class: "bad", "aria-live": "polite" }), why = h("p", { class: "faint" });
+  const status = h("div"), { outcome, run } = actions(), why = h("p", { class: "faint" });
   const everyCamera = h("input", { type: "checkbox" });
   const fields = FIELDS.map(([key, title, placeholder, read]) => {
     const field = { key, title, read, isEdited: false, source: h("small") };
     field.input = h("input", { type: "text", placeholder, oninput: () => { field.isEdited = true; } });
     return field;
   });
-  const form = h("form", { onsubmit: save, hidden: true },
+  const form = h("form", { onsubmit: run(save), hidden: true },
     fields.map(({ title, input, source }) => h("label", { class: "setting" }, h("span", {}, title, h("br"), source), input)),
     h("small", {}, "Empty a field to go back to the node's own file."),
     h("div", { class: "row apart" }, h("label", {}, everyCamera, " For every camera"), h("button", {}, "Send to the node")));
 
-  async function save(event) {
-    event.preventDefault();
+  async function save() {
     const edited = fields.filter((field) => field.isEdited);
     const values = Object.fromEntries(edited.map(({ key, input, read }) => [key, input.value.trim() ? read(input.value.trim()) : null]));
-    try {
-      await ask(everyCamera.checked ? "settings" : path, {}, "PATCH", values);
-      for (const field of edited) field.isEdited = false;
-      fill(problem);
-      await refresh();
-    } catch (error) {
-      fill(problem, error.message);
-    }
+    await ask(everyCamera.checked ? "settings" : path, {}, "PATCH", values);
+    for (const field of edited) field.isEdited = false;
+    await refresh();
   }
 
   function request({ values, state, problem: reason }) {
@@ -61,5 +56,5 @@ export function settingsPanel(name) {
     fill(status, asked.filter((each, k) => k === 0 || ["waiting", "taken"].includes(each.state)).map(request));
   }
 
-  return { element: panel("Settings in force", why, form, problem, status), refresh };
+  return { element: panel("Settings in force", why, form, outcome, status), refresh };
 }
