@@ -1,26 +1,28 @@
-// Things that the user asks the station to do: one at a time, and with word of how each went.
+// Things that the user asks the station to do: each once, and with word of how each went.
 
 import { fill, h } from "./dom.js";
 
 export function actions() {
   const outcome = h("p", { class: "outcome", "aria-live": "polite" });
-  let busy = false;
 
   // Makes an event handler. What `action` returns, if it is text, is shown.
-  const run = (action) => async (event) => {
-    event?.preventDefault();
-    if (busy || event?.detail > 1) return;
-    busy = true;
-    fill(outcome);
-    try {
-      const done = await action(event);
-      if (typeof done === "string") fill(outcome, done);
-    } catch (error) {
-      fill(outcome, h("span", { class: "bad", role: "alert" }, error.message));
-      outcome.scrollIntoView({ block: "nearest" });
-    }
-    busy = false;
-  };
+  function run(action) {
+    let busy = false;
+    return async (event) => {
+      event?.preventDefault();
+      if (busy || event?.detail > 1) return;
+      busy = true;
+      fill(outcome);
+      try {
+        const done = await action(event);
+        if (typeof done === "string") fill(outcome, done);
+      } catch (error) {
+        fill(outcome, h("span", { class: "bad", role: "alert" }, error.message));
+        outcome.scrollIntoView({ block: "nearest" });
+      }
+      busy = false;
+    };
+  }
 
   return { outcome, run };
 }

@@ -21,13 +21,13 @@ export function notesPanel(name, timeLapse, changed) {
     await ask(path, {}, "POST", { kind: kind.value, text: text.value.trim(), ...span });
     text.value = "";
     await load();
-    await changed();
+    changed();
   }
 
   async function remove({ id }) {
     await ask(`${path}/${id}`, {}, "DELETE");
     await load();
-    await changed();
+    changed();
   }
 
   async function load() {

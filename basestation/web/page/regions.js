@@ -24,7 +24,7 @@ export function regionsPanel(name, timeLapse, changed) {
 
   async function saved() {
     await load();
-    await changed();
+    changed();
   }
 
   function tick(region, isOn) {
