@@ -1,10 +1,17 @@
 """What docs/architecture.md promises and import-linter cannot see."""
 
 import ast
+import dataclasses
+import inspect
 import re
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
+
+import basestation
+import node
 
 ROOT = Path(__file__).parent.parent
 SHARED_TABLES = (
@@ -35,6 +42,27 @@ def test_only_the_store_and_the_kinds_hold_sql_and_only_the_store_writes_shared_
     }
     writing = re.compile(rf"(INTO|UPDATE|DELETE FROM) ({SHARED_TABLES})\b")
     assert [name for name, sql in outside.items() if writing.search(sql)] == []
+
+
+@pytest.mark.parametrize("package", [node, basestation], ids=["node", "basestation"])
+def test_each_public_name_documents_its_arguments(package):
+    lacking = []
+    for name in package.__all__:
+        item = getattr(package, name)
+        if not (isinstance(item, type) and issubclass(item, Exception)):
+            lacking += [f"{name}: {argument}" for argument in undocumented(item)]
+    assert not lacking
+
+
+def undocumented(item):
+    """A field has a docstring of its own; any other argument is named in backticks."""
+    text = item.__doc__ or ""
+    if isinstance(item, type):
+        source = inspect.getsource(item)
+        text += item.__init__.__doc__ or ""
+        if dataclasses.is_dataclass(item):
+            text += " ".join(f"`{name}`" for name in re.findall(r'(\w+): .*\n +"""', source))
+    return [name for name in inspect.signature(item).parameters if f"`{name}`" not in text]
 
 
 def test_importing_a_package_loads_no_numerical_library():

@@ -29,7 +29,7 @@ class Estimate(NamedTuple):
 
 
 def psnr(original: np.ndarray, picture: np.ndarray) -> float:
-    """Peak signal-to-noise ratio of two 8-bit pictures in dB; 100 where they are equal."""
+    """Peak signal-to-noise ratio of an 8-bit `picture` to its `original` in dB; 100 if equal."""
     error = np.mean((original.astype(np.float64) - picture) ** 2) / 255**2
     return float(-10 * np.log10(max(error, 1e-10)))
 
