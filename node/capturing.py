@@ -13,7 +13,8 @@ from node.settings import Sensing
 from node.source import Capture
 from node.support.clock import DAY, Moment
 from node.support.service import SparingLog
-from node.transport.spool import RepairedError, Spool, SpoolError
+from node.transport.spool import Spool
+from node.transport.spool_file import RepairedError, SpoolError
 
 log = logging.getLogger(__name__)
 

@@ -22,7 +22,8 @@ from node.transport.layouts import Layouts, note_layout
 from node.transport.rosters import Rosters
 from node.transport.self_report import take_heartbeat
 from node.transport.sender import MqttSender
-from node.transport.spool import RepairedError, Spool, SpoolError
+from node.transport.spool import Spool
+from node.transport.spool_file import RepairedError, SpoolError
 
 log = logging.getLogger(__name__)
 

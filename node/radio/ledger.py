@@ -11,7 +11,7 @@ from node.radio.allowance import Account
 from node.support.clock import DAY, SET_SINCE, Moment
 from node.support.files import aside_of, replacing
 from node.support.toml_settings import build
-from node.transport.spool import SpoolError
+from node.transport.spool_file import SpoolError
 
 log = logging.getLogger(__name__)
 

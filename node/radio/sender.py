@@ -21,7 +21,8 @@ from node.radio.transmitter import Transmitter
 from node.radio.way_back import Reply, WayBack
 from node.settings import Sensing
 from node.support.service import SparingLog
-from node.transport.spool import Spool, SpoolError
+from node.transport.spool import Spool
+from node.transport.spool_file import SpoolError
 
 log = logging.getLogger(__name__)
 

@@ -24,7 +24,8 @@ from node.sensing.erasure import MAX_SHARDS
 from node.support.clock import DAY
 from node.support.service import SparingLog
 from node.transport.change_frames import ChangeFrames
-from node.transport.spool import Spool, SpoolError
+from node.transport.spool import Spool
+from node.transport.spool_file import SpoolError
 
 log = logging.getLogger(__name__)
 

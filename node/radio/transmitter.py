@@ -9,7 +9,7 @@ from node.radio.base import NotSentError, Radio, RadioError, TooLongError
 from node.radio.ledger import Ledger
 from node.radio.settings import RadioSettings
 from node.support.clock import DAY
-from node.transport.spool import SpoolError
+from node.transport.spool_file import SpoolError
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,8 @@ from node.support.service import SparingLog
 from node.transport.change_frames import ChangeFrames
 from node.transport.flights import WINDOW, Flights
 from node.transport.greeting import StationAbilities
-from node.transport.spool import Spool, SpoolError
+from node.transport.spool import Spool
+from node.transport.spool_file import SpoolError
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,8 @@ import contextlib
 
 from node.protocol.answers import Takes
 from node.transport.flights import WINDOW
-from node.transport.spool import Spool, SpoolError
+from node.transport.spool import Spool
+from node.transport.spool_file import SpoolError
 
 _NOTE = "station takes"
 _FIRST_WAIT_SECONDS, _WAIT_SECONDS = 3.0, 10.0

@@ -7,7 +7,8 @@ from typing import Any
 
 from node.crop.layout import DatedLayout
 from node.transport.rosters import MORE_FRAMES
-from node.transport.spool import Spool, SpoolError
+from node.transport.spool import Spool
+from node.transport.spool_file import SpoolError
 
 _NOTE = "layouts"
 _MOST_KEPT = 20

@@ -4,7 +4,8 @@ import contextlib
 import json
 from collections.abc import Sequence
 
-from node.transport.spool import Spool, SpoolError
+from node.transport.spool import Spool
+from node.transport.spool_file import SpoolError
 
 _NOTE = "rosters"
 MORE_FRAMES = 100  # for which names are still told, in case a heartbeat was lost

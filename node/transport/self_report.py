@@ -7,7 +7,8 @@ from pathlib import Path
 
 from node.protocol.heartbeat import Heartbeat
 from node.support.clock import DAY
-from node.transport.spool import DAMAGE_NOTE, Spool
+from node.transport.spool import Spool
+from node.transport.spool_file import DAMAGE_NOTE
 
 
 def take_heartbeat(

@@ -12,7 +12,8 @@ from node.protocol.heartbeat import Heartbeat
 from node.support.clock import Moment
 from node.support.salvage import salvage
 from node.transport.self_report import take_heartbeat
-from node.transport.spool import RepairedError, Spool
+from node.transport.spool import Spool
+from node.transport.spool_file import RepairedError
 from tests.node.test_originals import picture_of
 from tests.processes import Station, run_node, wait_for, write_pictures
 
