@@ -6,11 +6,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
-from basestation.kinds.pictures.orders import asking, close_ups, table
+from basestation.kinds.pictures.crop.drawing import draw_regions
+from basestation.kinds.pictures.orders import asking, close_ups, drawn, table
 from basestation.kinds.pictures.orders.forecast import forecast
+from basestation.store.database import transaction
 from basestation.store.events import list_events
 from node import changes
+from node.crop import measure
+from node.crop.areas import Polygon
 from node.errors import PacketError, SparsefieldError
 from node.protocol.downlinks import PIECE_PORT, SHARD_PORT, STANDING_PORT, Downlink, Shard
 from node.protocol.envelope import split_packets
@@ -106,6 +111,25 @@ def test_a_close_up_and_a_setting_cross_without_delaying_a_frame(field):
     spent = sum(each.airtime for each in site.radio.sent if each.port == PIECE_PORT)
     assert spent == pytest.approx(cost.airtime, rel=0.4) and len(site.radio.downlinks) <= 10
     check_limits(site.radio.sent)
+
+
+def test_a_drawn_region_goes_down_and_its_past_comes_up(field):
+    site, box = field(SHAPED, loss=0.2, seed=2), (0.25, 0, 0.5, 0.5)
+    live(site, 6)
+    taken = len(site.pictures())
+    draw_regions(site.db, site.node, {"pot": box, "ring": Polygon(((0, 0), (1, 0), (1, 1)) * 9)})
+    for _ in range(5):
+        with transaction(site.db):
+            drawn.take_next_step(site.db, site.node)
+        live(site, 4)
+    site.solve()
+    assert drawn.progress_of(site.db, site.node) == {
+        "pot": "measured",
+        "ring": "refused: its outline is too long for a downlink",
+    }
+    rows = site.db.execute("SELECT cover FROM remeasured ORDER BY frame_id").fetchall()
+    truth = measure(Image.fromarray(bed_picture(size=(32, 32))), box).cover
+    assert len(rows) >= taken and rows[0]["cover"] == pytest.approx(truth, abs=0.1)
 
 
 def test_a_close_up_waits_while_the_pictures_take_all_the_airtime(field):
