@@ -16,6 +16,7 @@ from node.protocol import pairs
 
 MAX_LINE_BYTES = 65536
 _FEWEST_NUMBERS = 6
+_SPREADSHEET_DAYS = range(40_000, 60_000)
 _TIME_LIKE = re.compile(r"\d:\d\d")
 
 
@@ -203,6 +204,11 @@ class RowParser:
         if math.isnan(stamp) and (unit or _TIME_LIKE.search(" ".join(others))):
             text = " ".join(others)[:40]
             self.remark(f"line {self.line} has a time that cannot be read: {text}", "unread")
+        elif unit == 1 and math.isnan(self.stamps.step) and int(stamp) in _SPREADSHEET_DAYS:
+            self.remark(
+                f"line {self.line} has the time {stamp:g}, which is taken as seconds. "
+                "If it is a spreadsheet's day number, format that column as dates"
+            )
         elif self.stamps.step < -1:
             self.remark(f"line {self.line} is timed before the row above it", "back")
         return stamp

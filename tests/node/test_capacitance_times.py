@@ -60,6 +60,12 @@ def test_unix_milliseconds_need_no_unit_in_the_header():
     assert parse(f"{header}\n{NOON:.0f}000,{line()}")[0][0].stamp == NOON
 
 
+def test_a_spreadsheets_day_numbers_are_not_taken_as_seconds_in_silence():
+    header = "time," + ",".join(f"ch{k}" for k in range(28))
+    _, (fault,) = parse(f"{header}\n45376.47,{line()}\n45376.48,{line()}")
+    assert "format that column as dates" in fault
+
+
 def test_a_time_that_cannot_be_read_is_reported_once():
     rows, faults = parse("\n".join([f"Nov 26 13:33:40 2018,{line()}"] * 3))
     assert len(rows) == 3 and len(faults) == 1 and "cannot be read: Nov 26" in faults[0]

@@ -7,6 +7,7 @@ import numpy as np
 from basestation.pictures import Decoder
 from node.encoder import Encoder
 from node.settings import Sensing
+from basestation.ect.api import image_error
 from tests import examples
 from tests.release.old_site import PICTURES, quality, write_photos
 from tests.release.reports import TOLERANCE_DB
@@ -52,4 +53,7 @@ def test_a_sensors_model_gives_its_own_tomograms(release, tmp_path, monkeypatch)
     examples.run(line, "--model", "model", "--out", "new.npy")
     examples.run(line, "--out", "shipped.npy")
     old, new, shipped = (np.load(f"{name}.npy") for name in ("old", "new", "shipped"))
-    assert np.nanmean(abs(new - old)) < 0.2 * np.nanmean(abs(shipped - old))
+    # Today's correction mends much of so poor a network's pictures.
+    assert np.nanmean(abs(new - shipped)) > 0.05
+    truth = np.load("truth.npy")
+    assert image_error(truth, new).mean() <= image_error(truth, old).mean()
