@@ -35,7 +35,7 @@ class GaussNewton(PlainMethod):
     and is halved until the cost falls.
     """
 
-    weight, rounding, steps = 1e-4, 0.01, 30
+    weight, rounding, steps = 3e-4, 0.002, 30
 
     def __init__(self, setup):
         super().__init__(setup)
@@ -110,7 +110,7 @@ def tune():
     flows = (scenes.rods, scenes.bubbles, scenes.stratified, scenes.annular)
     readings, truth = simulated(flows, [600, 601])
     print_row("λ", "β", "error", "ms")
-    for weight, rounding in itertools.product((3e-6, 1e-5, 3e-5, 1e-4), (0.01, 0.1)):
+    for weight, rounding in itertools.product((3e-5, 1e-4, 3e-4, 1e-3), (0.002, 0.01, 0.1)):
         method = type("Tried", (GaussNewton,), {"weight": weight, "rounding": rounding})
         print_row(f"{weight:g}", f"{rounding:g}", *score(Solver(SENSOR, method), readings, truth))
 
