@@ -4,10 +4,10 @@ import json
 
 import numpy as np
 
+from basestation.ect.api import image_error
 from basestation.pictures import Decoder
 from node.encoder import Encoder
 from node.settings import Sensing
-from basestation.ect.api import image_error
 from tests import examples
 from tests.release.old_site import PICTURES, quality, write_photos
 from tests.release.reports import TOLERANCE_DB
