@@ -7,7 +7,7 @@ from scipy import ndimage
 from export.pictures.collection import Collection, is_time_lapse
 from node.sensing.dense import TILE
 
-_SIDE = 192
+_SIDES = (72, 192, 192)
 _REAL_SHARE = 0.4
 _STRIDES = (1, 1, 1, 2, 3, 6)
 
@@ -36,7 +36,7 @@ def _view(images: list[Image.Image], rng: np.random.Generator) -> np.ndarray:
     """The same square of each, at a random scale and turn."""
     width, height = images[0].size
     most = min(width, height)
-    side = int(np.clip(most, TILE, _SIDE))
+    side = int(np.clip(most, TILE, rng.choice(_SIDES)))
     seen = rng.uniform(min(side, most), most)
     left, top = rng.uniform(0, width - seen), rng.uniform(0, height - seen)
     box = left, top, left + seen, top + seen
