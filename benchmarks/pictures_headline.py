@@ -96,7 +96,7 @@ def av1_near(originals: np.ndarray, curves: list[list[Point]], budget: int) -> P
 
 def draw(tiles: dict[str, np.ndarray], curves: dict[str, list[float]], path: Path) -> None:
     figure = Figure((9.6, 7), layout="constrained")
-    above, below = figure.subfigures(2, 1, height_ratios=(1, 1.05))
+    above, below = figure.subfigures(2, 1, height_ratios=(1.05, 1))
     for axes, title in zip(above.subplots(1, len(tiles)), tiles, strict=True):
         axes.imshow(tiles[title], interpolation="lanczos")
         axes.set_title(title, fontsize=10)
