@@ -13,6 +13,8 @@ from node.errors import SparsefieldError
 
 FORMAT = 2
 SHIPPED = Path(__file__).parent.parent / "models" / "pictures"
+SHIPPED_BEFORE = ("ecd08dbf2201",)
+"""The versions of the models that earlier releases shipped, as stored pictures name them."""
 MANIFEST = "model.json"
 SPECTRUM = "spectrum.npy"
 CHANGE_REFINER = "change_refiner"

@@ -5,7 +5,7 @@ from sqlite3 import Connection
 from basestation.config import Config
 from basestation.kinds import KINDS
 from basestation.kinds.pictures.table import made_by
-from basestation.pictures.model import SHIPPED, Model
+from basestation.pictures.model import SHIPPED, SHIPPED_BEFORE, Model
 from basestation.store import queue
 from basestation.store.nodes import node_id
 from basestation.workers.waiting import solve_until_done
@@ -36,6 +36,9 @@ def _mismatch(db: Connection, config: Config, node: str) -> str | None:
     """Settings left out by mistake must not replace a season's pictures with another model's."""
     settings = config.settings_for(node, KINDS[PICTURE])
     before = made_by(db, node_id(db, node))
-    if before is None or before == (settings.method, Model(settings.model or SHIPPED).version):
+    versions = [Model(settings.model or SHIPPED).version]
+    if settings.model is None:
+        versions += SHIPPED_BEFORE
+    if before is None or before in [(settings.method, version) for version in versions]:
         return None
     return "it used method {} and model {}. Start it, or give its --config".format(*before)
