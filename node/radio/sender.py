@@ -99,7 +99,10 @@ class RadioSender:
             if not finished or self._backlog.next_frame(self._transmitter.rate):
                 return False
             is_working = self._way_back and self._way_back.is_working()
-            is_busy = is_working or self._note(self._backlog.newest()) or self._reply()
+            unsent = self._backlog.newest()
+            # The last uplink may have raised the rate, so that a frame which waits now fits.
+            may_fit = unsent is not None and not self._asked
+            is_busy = is_working or may_fit or self._note(unsent) or self._reply()
             return bool(self._faults) or not is_busy
 
     def idle_seconds(self) -> float:

@@ -36,7 +36,8 @@ def station(tmp_path_factory):
         station.pictures = folder / "in"
         for first in (0, 2):
             write_pictures(station.pictures, 2, first)
-            run_node(station.broker, "Beet-ä", folder / "state", "--camera", station.pictures)
+            camera = ("--camera", station.pictures, "--no-changes")
+            run_node(station.broker, "Beet-ä", folder / "state", *camera)
         settle(station)
         yield station
     assert station.process.returncode == 0
