@@ -5,7 +5,8 @@ import time
 
 import pytest
 
-from basestation.kinds.capacitance.recording import from_stream, put_in_force
+from basestation.kinds.capacitance.recording import from_stream
+from basestation.kinds.capacitance.revising import put_in_force
 from basestation.kinds.capacitance.results import read_batches
 from basestation.store.alerts import list_alerts
 from node.protocol.heartbeat import Heartbeat

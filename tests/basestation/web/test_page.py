@@ -320,6 +320,7 @@ def test_a_sensor_shows_its_tomogram_and_is_calibrated(page, site):
 
 
 def test_a_moment_on_a_sensors_curve_is_shown_and_a_wrong_calibration_is_undone(page, site):
+    wait_for(lambda: not site.queued(), "the readings that another test has calibrated")
     page.goto(f"{site.url}#/nodes/soil")
     caption, slider = page.locator(".caption"), page.get_by_label("Time", exact=True)
     expect(caption).to_contain_text(re.compile(r"\d:\d\d:\d\d"))

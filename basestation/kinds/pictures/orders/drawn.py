@@ -15,9 +15,11 @@ from basestation.kinds.pictures.crop.shapes import Shape
 from basestation.kinds.pictures.orders import table
 from basestation.kinds.pictures.orders.asking import order_bytes
 from basestation.kinds.pictures.table import latest_shape
+from basestation.store import queue
 from basestation.store.frames import capture_time_of
 from basestation.store.streams import frame_by_tag
 from node.crop.areas import write_area
+from node.protocol.envelope import PICTURE
 from node.protocol.orders import Change, Survey
 from node.protocol.remote_keys import REGION
 from node.protocol.replies import Standing, Surveyed
@@ -52,7 +54,10 @@ def has_next_step(db: Connection, node_id: int) -> bool:
         return False
     orders = table.open_orders(db, node_id)
     is_busy = len(orders) >= table.MOST_OPEN or any(each["cause"] == "region" for each in orders)
-    return not is_busy and any(_to_do(db, node_id, standing))
+    # Frames that are still to be solved would bring an erased region's readings back.
+    is_erasing = any(not row["area"] for row in _sent(db, node_id).values())
+    is_behind = is_erasing and (node_id, PICTURE) in queue.waiting(db)
+    return not (is_busy or is_behind) and any(_to_do(db, node_id, standing))
 
 
 def take_next_step(db: Connection, node_id: int) -> None:
