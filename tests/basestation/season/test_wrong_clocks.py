@@ -6,8 +6,8 @@ import time
 import pytest
 
 from basestation.kinds.capacitance.recording import from_stream
-from basestation.kinds.capacitance.revising import put_in_force
 from basestation.kinds.capacitance.results import read_batches
+from basestation.kinds.capacitance.revising import put_in_force
 from basestation.store.alerts import list_alerts
 from node.protocol.heartbeat import Heartbeat
 from tests.basestation.season.rig import DAY, HOUR, SENSOR, START, Camera, Sensor, photo
