@@ -13,7 +13,6 @@ from node.packets.header import CHECK_BITS, COUNTER_PERIOD
 from node.packets.trailer import CropReport
 
 FORMAT = 3
-MAX_NAMED = 3
 
 _ERROR_BITS = 9
 _ERROR_STEPS = 8  # in a decibel

@@ -79,9 +79,10 @@ class Delivery:
             envelope = envelope.in_first_version()
         if not self._takes_changes:
             return envelope
-        picture = self._spool.picture(sequence)
+        is_measured = self._changes.is_on_its_way(sequence)
+        picture = None if is_measured else self._spool.picture(sequence)
         try:
-            if picture or self._changes.is_on_its_way(sequence):
+            if picture or is_measured:
                 return self._changes.measure(envelope, picture)
         except (SparsefieldError, OSError) as error:
             self._sparing.warn("shaped", f"frame {sequence} goes as a shaped frame: {error}")

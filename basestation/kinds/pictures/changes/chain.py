@@ -31,13 +31,11 @@ class Chain:
         """Those that a frame names. Any that is not stored is decoded from its packets."""
         missing = dict(self._undecoded(frame))
         named = changes.named_by(frame.packets, frame.sequence)
-        uses = collections.Counter(named)
-        for number, earlier in missing.items():
-            uses.update(changes.named_by(earlier, number))
+        needs = {number: changes.named_by(earlier, number) for number, earlier in missing.items()}
+        uses = collections.Counter(itertools.chain(named, *needs.values()))
         for number, earlier in sorted(missing.items()):
             self.add(number, earlier, changes.decode(earlier, number, self._known).reference)
-            for used in changes.named_by(earlier, number):
-                uses[used] -= 1
+            uses.subtract(needs[number])
             # So that a long way back takes no more memory than a short one.
             for old in [old for old in self._known if not (uses[old] or self._is_kept(old))]:
                 del self._known[old]

@@ -10,7 +10,7 @@ from sqlite3 import Connection
 
 from basestation.store.schema import FAILED, QUEUED
 from node.changes import is_change_packet
-from node.protocol.envelope import split_packets
+from node.protocol.envelope import PICTURE, split_packets
 
 BLOCK = 256
 
@@ -111,7 +111,7 @@ def drop_unneeded(db: Connection) -> None:
         "SELECT id, (SELECT min(sequence) FROM frames WHERE stream_id = s.id) FROM streams s"
         " WHERE EXISTS (SELECT 1 FROM retired_changes WHERE stream_id = s.id)"
         " AND NOT EXISTS (SELECT 1 FROM frames f WHERE f.node_id = s.node_id"
-        f" AND kind = 1 AND state = {QUEUED} AND stream_id = s.id)"
+        f" AND kind = {PICTURE} AND state = {QUEUED} AND stream_id = s.id)"
     ).fetchall()
     for stream_id, first in streams:
         start = float("inf") if first is None else first // BLOCK * BLOCK
