@@ -19,7 +19,9 @@ from typing import Any
 from node.support.service import log_as_service
 
 _PR_SET_PDEATHSIG = 1
+_HELD_PORTS = 256 if sys.platform == "linux" else 0
 _libc = ctypes.CDLL(None)
+_port_holders: list[socket.socket] = []
 
 
 def start_child(target: Callable[..., None], *arguments: Any) -> BaseProcess:
@@ -50,11 +52,19 @@ def own_program(package: str, *arguments: object) -> list[object]:
 
 
 def free_ports(count: int) -> list[int]:
-    """Ports of the loopback address on which nothing listens."""
-    probes = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [probe.getsockname()[1] for probe in probes]
-    for probe in probes:
-        probe.close()
+    """Ports of the loopback address for servers that this process is going to start.
+
+    Linux gives a port that is bound to nobody who asks for just any, yet lets a server name it
+    while nothing listens there. So each stays bound, and survives its server's restarts too.
+    """
+    holders = [socket.socket() for _ in range(count)]
+    for holder in holders:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+    ports = [holder.getsockname()[1] for holder in holders]
+    _port_holders.extend(holders)
+    while len(_port_holders) > _HELD_PORTS:
+        _port_holders.pop(0).close()
     return ports
 
 
