@@ -13,7 +13,7 @@ from benchmarks.tables import heading, show
 from node.crop.leaves import WEIGHTS, ground_of, margin_for
 
 COUNTS = (1, 5, 20)
-DABS, TRIES, SAMPLE = 20, 4, 400
+DABS, TRIES, SAMPLE, RIDGE = 20, 4, 400, 3.0
 
 
 def read(folder):
@@ -35,6 +35,22 @@ def dabbed(image, mask, random) -> Marks:
     return Marks(np.asarray(image), dabs(mask), dabs(~mask))
 
 
+def with_tray(image, mask):
+    """The ground in its left fifth is tinted green."""
+    is_tray = ~mask & (np.arange(image.width) < image.width / 5)
+    return recoloured(image, is_tray, (0.3, 1, 0.95), 0), mask
+
+
+def with_pale_leaves(image, mask):
+    return recoloured(image, mask, (1.3, 1.1, 1), 25), mask
+
+
+def recoloured(image, where, gains, lift):
+    pixels = np.array(image)
+    pixels[where] = (pixels[where] * gains + lift).clip(0, 255)
+    return Image.fromarray(pixels)
+
+
 def fit_start(pictures, random):
     """To whole masks, and then so that it counts as many pixels as they do."""
     terms, answers = [], []
@@ -43,7 +59,7 @@ def fit_start(pictures, random):
         terms.append(rule_terms(np.asarray(image).reshape(-1, 3)[some], ground_of(image)))
         answers.append(mask.ravel()[some])
     terms, answers = np.vstack(terms), np.concatenate(answers)
-    weights = fit_logistic(terms, answers, np.ones(len(answers)), (0.0,) * WEIGHTS)
+    weights = fit_logistic(terms, answers, np.ones(len(answers)), (0.0,) * WEIGHTS, RIDGE)
     weights[0] -= np.quantile(terms @ weights, 1 - answers.mean())
     return tuple(weights.round(2).tolist())
 
@@ -64,6 +80,12 @@ def scores(train, unseen, start, random) -> np.ndarray:
     return np.array(rows)
 
 
+def by_halves(plain, scene, random) -> np.ndarray:
+    """Taught on one half of `scene`, from a rule fitted to that half of `plain`."""
+    halves = [(scene[n::2], scene[1 - n :: 2], fit_start(plain[n::2], random)) for n in (0, 1)]
+    return np.mean([scores(*each, random) for each in halves], axis=0)
+
+
 def main() -> None:
     parser = options(__doc__)
     parser.add_argument(
@@ -73,11 +95,15 @@ def main() -> None:
     train, check = (read(args.data / "masks/wheat" / use) for use in ("train", "check"))
     if args.fit:
         return print(fit_start(train, random))
-    halves = [(train[0::2], train[1::2]), (train[1::2], train[0::2])]
-    crossed = np.mean([scores(a, b, fit_start(a, random), random) for a, b in halves], axis=0)
-    heading("Points off / % of pixels wrong", ["check", "train, by halves"])
+    columns = {
+        "check": scores(train, check, START, random),
+        "train, by halves": by_halves(train, train, random),
+        "… with a green tray": by_halves(train, [with_tray(*each) for each in train], random),
+        "… with pale leaves": by_halves(train, [with_pale_leaves(*each) for each in train], random),
+    }
+    heading("Points off / % of pixels wrong", columns)
     names = ["the fixed rule", *(f"taught on {count}" for count in COUNTS)]
-    for name, *cells in zip(names, scores(train, check, START, random), crossed, strict=True):
+    for name, *cells in zip(names, *columns.values(), strict=True):
         show(name, ["{:.1f} / {:.1f}".format(*cell) for cell in cells])
 
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 from node.errors import SparsefieldError
 
-PIXEL_TERMS, LINEAR_TERMS, GROUND_TERMS = 10, 4, 3
+PIXEL_TERMS, LINEAR_TERMS, GROUND_TERMS = 10, 4, 4
 WEIGHTS = PIXEL_TERMS + GROUND_TERMS * LINEAR_TERMS
 
 Taught = tuple[float, ...]
@@ -18,6 +18,8 @@ Margin = Callable[[np.ndarray], np.ndarray]
 
 _SHADOW = 60  # grey levels, which keep the hues of dark pixels from being noise
 _GROUND_PERCENTILE, _GROUND_SAMPLE = 20, (64, 64)
+_NOISE_STEP = 2  # pixels, as next neighbours share their colour in a JPEG
+_MOST_NOISE = 0.5  # Allowing for more would take away leaves as well as specks.
 
 
 def canopy_margin(pixels: np.ndarray) -> np.ndarray:
@@ -30,7 +32,7 @@ def canopy_margin(pixels: np.ndarray) -> np.ndarray:
 
 
 def margin_for(image: Image.Image, leaf: Taught | None) -> Margin:
-    """A taught rule adapts to the light of the whole `image`."""
+    """A taught rule adapts to the light and the noise of the whole `image`."""
     if leaf is None:
         return canopy_margin
     weights = np.array(leaf[:PIXEL_TERMS], np.float32)
@@ -51,9 +53,16 @@ def pixel_terms(pixels: np.ndarray) -> np.ndarray:
 
 
 def ground_of(image: Image.Image) -> np.ndarray:
-    """The a, b and c of what is least green in a picture, which follow the colour of the light."""
-    sample = np.asarray(image.resize(_GROUND_SAMPLE, Image.Resampling.NEAREST)).reshape(-1, 3)
-    return np.percentile(pixel_terms(sample)[1:LINEAR_TERMS], _GROUND_PERCENTILE, axis=1)
+    """The a, b and c of what is least green in a picture, which follow the colour of the light.
+
+    Then its noise, which makes green specks of soil: the median change of a + b over two pixels.
+    """
+    step = min(_NOISE_STEP, image.width - 1)
+    boxes = [(left, 0, image.width - step + left, image.height) for left in (0, step)]
+    samples = np.stack([image.resize(_GROUND_SAMPLE, Image.Resampling.NEAREST, b) for b in boxes])
+    _, a, b, c = pixel_terms(samples.reshape(2, -1, 3))[:LINEAR_TERMS]
+    noise = min(_MOST_NOISE, float(np.median(np.abs(np.diff(a + b, axis=0)))))
+    return np.append(np.percentile([a[0], b[0], c[0]], _GROUND_PERCENTILE, axis=1), noise)
 
 
 def check_leaf(leaf: Taught | None) -> None:

@@ -68,7 +68,7 @@ def test_zero_is_inside_a_mask_however_it_is_saved(tmp_path, name, levels):
         ({"regions": {"a": [[0, 0], [0.5, 0], [1, 0]]}}, "enclose nothing"),
         ({"regions": {"a": [0, 0, "1", 1]}}, "or a polygon"),
         ({"regions": {"é" * 17: [0, 0, 1, 1]}}, "room for 16 of its letters"),
-        ({"leaf": [1, 2]}, "22 numbers"),
+        ({"leaf": [1, 2]}, "26 numbers"),
     ],
 )
 def test_a_bad_region_or_rule_is_told_why(tmp_path, table, cause):

@@ -99,3 +99,12 @@ def test_a_taught_rule_finds_pale_leaves_and_leaves_out_a_green_tray():
     assert measure(later, leaf=leaf).cover == pytest.approx(50, abs=1)
     with pytest.raises(SparsefieldError, match="not leaf"):
         teach([Marks(scene(30), is_leaf, is_leaf & False)])
+
+
+def test_a_taught_rule_allows_for_noise_that_was_not_in_its_lesson():
+    clean = pots(20, 20, 20)
+    is_leaf, rows = canopy_margin(clean) > 0, (np.arange(96) % 12 == 0)[:, None]
+    leaf = teach([Marks(clean, is_leaf & rows, ~is_leaf & rows)])
+    noisy = Image.fromarray(np.uint8(np.random.default_rng(0).normal(clean, 12).clip(0, 255)))
+    assert measure(noisy, leaf=leaf).cover == pytest.approx(20, abs=1.5)
+    assert measure(noisy.crop((0, 0, 1, 1)), leaf=leaf).cover in (0, 100)

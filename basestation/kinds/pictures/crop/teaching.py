@@ -10,14 +10,16 @@ from node.crop.leaves import LINEAR_TERMS, Taught, ground_of, margin_for, pixel_
 from node.errors import SparsefieldError
 
 START: Taught = (
-    *(-2.39, 5.32, 2.68, 2.57, -0.99, -0.2, -2.74, -0.6, 6.53, -0.29),
-    *(-0.23, -0.38, -0.11, 1.54, 1.85, 4.58, -0.77, 0.6, -2.21, -2.83, 0.96, 0.0),
+    *(-2.0, 7.17, 3.53, 2.36, -0.67, -0.03, -3.02, -0.61, 6.3, 0.27),
+    *(-0.9, 0.05, 0.65, 0.11, 1.11, 3.29, -1.19, -0.43, -2.12, -3.13, -0.21, 1.15),
+    *(-2.74, -5.11, -3.19, 0.14),
 )
 """Fitted to the masks of field wheat by `python -m benchmarks.teaching --fit`."""
 
 _LEAST_PIXELS, _MOST_PIXELS = 20, 4000  # of each sort, in all and from one picture
 _WORTH = 300  # Marked pixels lie side by side, so however many there are they count as this.
-_RIDGE = 3.0
+_RIDGES = (30.0, 10.0, 3.0)
+_NO_WORSE = 0.01  # of the marks
 _LEAST_SHARE = 0.1
 _STEPS, _LONGEST_STEP = 15, 3.0
 
@@ -31,6 +33,9 @@ class Marks(NamedTuple):
 
 def teach(marked: Sequence[Marks], start: Taught = START) -> Taught:
     """By logistic regression, which stays near `start` for the colours that were not marked.
+
+    It takes the firmest ridge that gets the marks about as right as the loosest does. Marks lie
+    well inside leaves, so following them further only misplaces the leaves' edges.
 
     People mark as much leaf as ground, so each is weighed by its share of the picture.
     """
@@ -49,8 +54,10 @@ def teach(marked: Sequence[Marks], start: Taught = START) -> Taught:
         [_cover(each.picture, start) for each in marked], _LEAST_SHARE, 1 - _LEAST_SHARE
     )
     worth = np.where(is_leaf, shares[places], 1 - shares[places]) / np.bincount(groups)[groups]
-    weights = fit_logistic(np.vstack(terms), is_leaf, _WORTH * worth / worth.sum(), start)
-    return tuple(weights.round(3).tolist())
+    rows, worth = np.vstack(terms), worth / worth.sum()
+    fits = [fit_logistic(rows, is_leaf, _WORTH * worth, start, ridge) for ridge in _RIDGES]
+    wrong = np.array([worth @ ((rows @ weights > 0) != is_leaf) for weights in fits])
+    return tuple(fits[np.argmax(wrong <= wrong[-1] + _NO_WORSE)].round(3).tolist())
 
 
 def rule_terms(pixels: np.ndarray, ground: np.ndarray) -> np.ndarray:
@@ -60,15 +67,15 @@ def rule_terms(pixels: np.ndarray, ground: np.ndarray) -> np.ndarray:
 
 
 def fit_logistic(
-    terms: np.ndarray, answers: np.ndarray, worth: np.ndarray, start: Taught
+    terms: np.ndarray, answers: np.ndarray, worth: np.ndarray, start: Taught, ridge: float
 ) -> np.ndarray:
     """Newton's method, with a ridge about `start`."""
     weights = np.array(start)
     for _ in range(_STEPS):
         chance = 0.5 + 0.5 * np.tanh(terms @ weights / 2)
-        slope = terms.T @ (worth * (chance - answers)) + _RIDGE * (weights - start)
+        slope = terms.T @ (worth * (chance - answers)) + ridge * (weights - start)
         curvature = (terms.T * (worth * chance * (1 - chance))) @ terms
-        step = np.linalg.solve(curvature + _RIDGE * np.eye(len(start)), slope)
+        step = np.linalg.solve(curvature + ridge * np.eye(len(start)), slope)
         weights -= step / max(1, np.abs(terms @ step).mean() / _LONGEST_STEP)
     return weights
 
