@@ -30,7 +30,8 @@ class EmbeddedBroker:
             self.close()
             raise SparsefieldError(
                 f"the embedded broker cannot listen on {HOST}:{self._port}: {problem}."
-                " Choose another --mqtt-port, or give --broker to use a broker that is running"
+                " Choose another --mqtt-port (mqtt_port in the settings),"
+                " or give --broker to use a broker that is running"
             )
 
     def close(self) -> None:
