@@ -15,7 +15,11 @@ log = logging.getLogger(__name__)
 
 GAINS_NOTE = "rpicam gains"
 _GAINS = re.compile(r"^ColourGains=\[ *([\d.]+), *([\d.]+) *\]", re.MULTILINE)
-_MONOCHROME = "1,1"
+_TEMPERATURE = re.compile(r"^ColourTemperature=(\d+)", re.MULTILINE)
+_NEUTRAL = "1,1"
+# Daylight is 5500 to 6500 K in libcamera's tunings. These two, from its awb.cpp, show that the mode
+# was not applied: a NoIR tuning makes the scene grey instead, and in the dark nothing is measured.
+_GREY_WORLD_KELVIN, _UNMEASURED_KELVIN = 4500, 4000
 
 
 class Rpicam:
@@ -32,17 +36,29 @@ class Rpicam:
     def _gains(self) -> str:
         if self._settings.gains:
             return "{:g},{:g}".format(*self._settings.gains)
-        if GAINS_NOTE not in self.notes:
-            report = ("--metadata", "-", "--metadata-format", "txt")
-            _, printed = self._run("--awb", "daylight", *report, "--output", OUTPUT)
-            match = _GAINS.search(printed)
-            gains = f"{float(match[1]):.3f},{float(match[2]):.3f}" if match else _MONOCHROME
-            if match:
-                log.info("white balance is locked at gains = [%s]", gains)
-            else:
-                log.warning("the camera reports no colour gains: if it is in colour, set them")
-            self.notes[GAINS_NOTE] = gains.encode()
-        return self.notes[GAINS_NOTE].decode()
+        if GAINS_NOTE in self.notes:
+            return self.notes[GAINS_NOTE].decode()
+        report = ("--metadata", "-", "--metadata-format", "txt")
+        _, printed = self._run("--awb", "daylight", *report, "--output", OUTPUT)
+        match, kelvin = _GAINS.search(printed), _kelvin(printed)
+        if match is None:
+            gains = _NEUTRAL
+            log.warning("the camera reports no colour gains: if it is in colour, set them")
+        elif kelvin == _GREY_WORLD_KELVIN:
+            gains = _NEUTRAL
+            log.warning(
+                "the camera has no daylight white balance, as NoIR cameras have none."
+                " It is locked at gains = [%s]; set them for other colours",
+                gains,
+            )
+        else:
+            gains = f"{float(match[1]):.3f},{float(match[2]):.3f}"
+            if kelvin == _UNMEASURED_KELVIN:
+                log.info("it is too dark to find the white balance, so it is not locked yet")
+                return gains
+            log.info("white balance is locked at gains = [%s]", gains)
+        self.notes[GAINS_NOTE] = gains.encode()
+        return gains
 
     def _run(self, *words: str) -> tuple[bytes, str]:
         metres = self._settings.focus_metres
@@ -51,3 +67,9 @@ class Rpicam:
         line = ["rpicam-still", "--nopreview", *focus, *words]
         line += split_command(self._settings.options, "options")
         return run_capture(line, self._timeout, self._stop)
+
+
+def _kelvin(printed: str) -> int | None:
+    """To the nearest ten, as libcamera smooths it in floating point and then truncates it."""
+    match = _TEMPERATURE.search(printed)
+    return round(int(match[1]), -1) if match else None

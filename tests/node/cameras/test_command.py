@@ -1,4 +1,5 @@
 import os
+import re
 import sys
 
 import psutil
@@ -106,19 +107,49 @@ def test_reads_that_never_return_are_reported_and_then_end_the_node(state, tmp_p
     assert done.failures == 2 and "have hung" in str(done.error)
 
 
-def test_the_preset_locks_the_gains_that_the_camera_first_gave(state, photo, tmp_path, monkeypatch):
+@pytest.fixture
+def rpicam(photo, tmp_path, monkeypatch):
+    """Installs an rpicam-still that sees this white balance. Returns the file of its calls."""
     calls, program = tmp_path / "calls", tmp_path / "rpicam-still"
-    program.write_text(
-        f"""#!{sys.executable} -S
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+
+    def install(red, blue, kelvin):
+        program.write_text(
+            f"""#!{sys.executable} -S
 import shutil, sys
 print(*sys.argv[1:], file=open({str(calls)!r}, "a"))
 shutil.copy({str(photo)!r}, sys.argv[sys.argv.index("--output") + 1])
 if "--metadata" in sys.argv:
-    print("Lux=412.300000\\nColourGains=[ 2.214000, 1.530000 ]\\nAeState=2\\n")
+    print("Lux=412.300000\\nColourTemperature={kelvin}\\nColourGains=[ {red:f}, {blue:f} ]\\n")
 """
-    )
-    program.chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+        )
+        program.chmod(0o755)
+        return calls
+
+    return install
+
+
+@pytest.mark.parametrize("scene", [(0.71, 1.42, 4500), (1.13, 0.96, 4499)])
+def test_a_noir_cameras_gains_do_not_depend_on_its_first_scene(scene, state, rpicam, caplog):
+    calls = rpicam(*scene)
+    capture(state, "--rpicam")
+    capture(state, "--rpicam")
+    _, *locked = calls.read_text().splitlines()
+    assert ["--awbgains 1,1 " in line for line in locked] == [True, True] and "NoIR" in caplog.text
+
+
+def test_gains_are_not_locked_in_the_dark(state, rpicam):
+    for scene in [(1.7, 2.1, 4000), (2.214, 1.53, 5500), (2.4, 1.4, 6500)]:
+        calls = rpicam(*scene)
+        capture(state, "--rpicam")
+    assert re.findall(r"--awbgains (\S+)", calls.read_text()) == [
+        "1.700,2.100",
+        *["2.214,1.530"] * 2,
+    ]
+
+
+def test_the_preset_locks_the_gains_that_the_camera_first_gave(state, rpicam):
+    calls = rpicam(2.214, 1.53, 5730)
     capture(state, "--rpicam")
     capture(state, camera='source = "rpicam"')
     table = '[camera.rpicam]\ngains = [1.5, 2]\nfocus_metres = 0.5\noptions = "--vflip"'
