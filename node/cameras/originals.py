@@ -84,11 +84,20 @@ class Keeper:
                 problem = self._keep(self._open(), entry, picture, dark)
         except (OSError, sqlite3.Error, SparsefieldError) as error:
             self.close()
-            problem = getattr(error, "strerror", None) or str(error)
+            problem = self._cause(error)
         is_new, self._problem = problem != self._problem, problem
         if problem and is_new:
             return f"originals are not kept in {self._folder}: {problem}"
         return repaired
+
+    def _cause(self, error: Exception) -> str:
+        """SQLite says only that it is "unable to open database file"."""
+        nearest = self._folder if os.access(self._folder, os.F_OK) else self._folder.parent
+        if os.access(nearest, os.F_OK) and not os.access(nearest, os.W_OK | os.X_OK):
+            if os.statvfs(nearest).f_flag & os.ST_RDONLY:
+                return "it is read-only. Under systemd, list it in ReadWritePaths="
+            return "the node's user may not write there. Make that user its owner"
+        return getattr(error, "strerror", None) or str(error)
 
     def _repair(self) -> str:
         self.close()
