@@ -4,13 +4,17 @@ import datetime
 import functools
 import importlib.util
 import os
+import shutil
 import socket
+import subprocess
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
 from basestation.alerts.notices import notifier
+from basestation.broker import embedded
 from basestation.config import Config
 from basestation.data_folder import open_store
 from basestation.kinds import pictures
@@ -19,13 +23,14 @@ from basestation.pictures.quality import psnr
 from basestation.simulation.bed import Bed
 from basestation.store.database import find_damage, store_path
 from basestation.store.room import check_room
-from basestation.support.runtime import CUDA
+from basestation.support import cuda_driver, runtime
 from node.encoder import Encoder
 from node.errors import SparsefieldError
 from node.mqtt.link import BrokerSettings
 from node.pictures import fit_picture
 from node.settings import Sensing
 from node.support.clock import SET_SINCE
+from node.support.service import FolderInUseError, hold_folder
 
 _LEAST_DB = 18.0
 _AGREEMENT_DB = 40.0
@@ -35,13 +40,19 @@ class _NotHereError(Exception):
     """There is nothing to check."""
 
 
-def examine(config: Config, notify: bool) -> bool:
-    """Prints a line for each check, and returns whether none failed."""
+def examine(config: Config, notify: bool, ports: bool) -> bool:
+    """Prints a line for each check, and returns whether none failed.
+
+    `ports` is whether the settings are known to hold the ports that the station will use.
+    """
     picture, settings = _TestPicture(config), config.station
+    home = settings.home_assistant and settings.home_assistant.broker
     checks: dict[str, Callable[[], str]] = {
         "clock": _clock,
         "store": lambda: _store(config),
+        **({"ports": lambda: _ports(config)} if ports else {}),
         "broker": lambda: _broker(settings.broker),
+        **({"Home Assistant's broker": functools.partial(_broker, home)} if home else {}),
         **{
             f"network server {place}": functools.partial(_broker, network)
             for place, network in enumerate(settings.lorawan, 1)
@@ -87,6 +98,41 @@ def _store(config: Config) -> str:
     return f"{store_path(data)} is sound"
 
 
+def _ports(config: Config) -> str:
+    settings = config.station
+    if settings.data is None:
+        raise _NotHereError("give --data, to tell whether the station is running")
+    if _is_running(settings.data):
+        raise _NotHereError("the station is running")
+    wanted = {"http.port": (settings.http.host, settings.http.port)}
+    if settings.broker.url is None:
+        wanted["mqtt_port"] = embedded.HOST, settings.mqtt_port
+    for key, (host, port) in wanted.items():
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        try:
+            socket.create_server((host, port), family=family).close()
+        except OSError as error:
+            raise SparsefieldError(
+                f"the station cannot listen on {host}:{port}: {error.strerror}. Set another {key}"
+            ) from None
+    return "nothing else has taken them"
+
+
+def _is_running(data: Path) -> bool:
+    try:
+        if store_path(data).exists():
+            with hold_folder(data, "station"):
+                pass
+    except FolderInUseError:
+        return True
+    return False
+
+
+def _unit_is_active() -> bool:
+    line = ["systemctl", "is-active", "--quiet", "sparsefield"]
+    return bool(shutil.which(line[0])) and not subprocess.run(line, capture_output=True).returncode
+
+
 def _broker(broker: BrokerSettings) -> str:
     """It does not log in, which would displace the running station."""
     if broker.url is None:
@@ -129,10 +175,18 @@ class _TestPicture:
         return finding
 
     def on_cuda(self) -> str:
-        from basestation.support.runtime import onnxruntime
-
-        if CUDA not in onnxruntime.get_available_providers():
+        if not runtime.has_gpu_extra():
             raise _NotHereError("the gpu extra is not installed")
+        # Asking the driver loads this module, which a sandboxed station cannot do for itself.
+        was_loaded = cuda_driver.UVM_DEVICE.exists()
+        if obstacle := runtime.cuda_obstacle():
+            raise SparsefieldError(obstacle)
+        if not was_loaded and cuda_driver.UVM_DEVICE.exists() and _unit_is_active():
+            raise SparsefieldError(
+                f"{cuda_driver.UVM_DEVICE} was missing until now, so the running station has no"
+                " GPU. Restart it. So that it finds the GPU after a reboot, install"
+                " nvidia-modprobe and the present deploy/sparsefield.service"
+            )
         return self._compare(Decoder(self._model, device="cuda"))
 
     def on_tensorflow(self) -> str:
