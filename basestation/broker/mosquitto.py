@@ -3,6 +3,7 @@
 import base64
 import dataclasses
 import hashlib
+import re
 import secrets
 from pathlib import Path
 from typing import Literal
@@ -63,6 +64,11 @@ def configuration(folder: Path, port: int, listen: str | None, persistence: Path
         user=user,
         max_packet=MAX_MESSAGE_BYTES + 1024,
     )
+
+
+def persistence_in(configuration: str) -> Path | None:
+    found = re.search(r"^persistence_location (.+)", configuration, re.MULTILINE)
+    return Path(found[1]) if found else None
 
 
 def hash_password(password: str) -> str:

@@ -4,7 +4,12 @@ import argparse
 from pathlib import Path
 
 DEFAULT_FOLDER = Path("/etc/sparsefield/broker")
-RELOAD = "mosquitto applies this when it is reloaded: sudo systemctl reload mosquitto"
+# Not /var/lib/mosquitto itself, where the machine's own mosquitto keeps a file of the same name.
+DEFAULT_PERSISTENCE = Path("/var/lib/mosquitto/sparsefield")
+RELOAD = (
+    "mosquitto applies this when it is reloaded: sudo systemctl reload sparsefield-broker"
+    " (or mosquitto, if that unit reads these files)"
+)
 
 
 def add_folder_option(parser: argparse.ArgumentParser) -> None:

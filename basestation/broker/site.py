@@ -76,6 +76,11 @@ class Site:
         text = mosquitto.configuration(self.folder, port, listen, persistence.resolve(), user)
         _write(self.folder / "mosquitto.conf", text, public=True)
 
+    def persistence(self) -> Path | None:
+        """Where mosquitto has been told to keep its queue."""
+        path = self.folder / "mosquitto.conf"
+        return mosquitto.persistence_in(path.read_text()) if path.exists() else None
+
     def station_file(self, topic: str) -> Path:
         """The configuration of the station for `topic`, which is enrolled if it is new."""
         topics.check_prefix(topic)

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from basestation.broker.options import add_folder_option
+from basestation.broker.options import DEFAULT_PERSISTENCE, add_folder_option
 from node.support.command_line import Commands
 
 
@@ -24,9 +24,8 @@ def add_parser(commands: Commands) -> None:
     add(
         "--persistence",
         type=Path,
-        default=Path("/var/lib/mosquitto"),
         metavar="DIR",
-        help="where mosquitto keeps its queue (default /var/lib/mosquitto)",
+        help=f"where mosquitto keeps its queue (default: as before, or {DEFAULT_PERSISTENCE})",
     )
     add("--user", default="mosquitto", help="the user that mosquitto runs as (default mosquitto)")
     parser.set_defaults(run=run)
@@ -39,7 +38,8 @@ def run(args: argparse.Namespace) -> None:
 
     check_range("--port", args.port, 1, 65535)
     with edit_site(args.dir, create=True) as site:
-        site.configure(args.host, args.port, args.listen, args.persistence, args.user)
+        persistence = args.persistence or site.persistence() or DEFAULT_PERSISTENCE
+        site.configure(args.host, args.port, args.listen, persistence, args.user)
         station = site.station_file(DEFAULT_PREFIX)
     print(f"Start the broker:  mosquitto -c {site.folder / 'mosquitto.conf'}")
     print(f"Start the station: sparsefield serve --config {station}")

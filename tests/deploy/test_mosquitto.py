@@ -15,6 +15,7 @@ from cryptography import x509
 
 from basestation.broker import certificates
 from basestation.broker.mosquitto import configuration
+from basestation.broker.options import DEFAULT_FOLDER, DEFAULT_PERSISTENCE
 from basestation.simulation.soak.rig import Mosquitto
 from basestation.support.children import free_ports
 from node.mqtt.link import BrokerSettings
@@ -32,8 +33,9 @@ def site(tmp_path_factory, command, mosquitto_program):
     command("sparsefield", "broker-config", "--dir", folder, *where, *own)
     command("sparsefield", "enrol", "--dir", folder, "a", "b", "leaver")
     command("sparsefield", "enrol", "--dir", folder, "c", "--topic", "north/field")
-    # Run again, it must keep the nodes' trust and logins.
-    command("sparsefield", "broker-config", "--dir", folder, *where, *own)
+    # Run again, it must keep the nodes' trust and logins, and the place of the queue.
+    command("sparsefield", "broker-config", "--dir", folder, *where, *own[:2])
+    assert f"persistence_location {top}/queue/" in (folder / "mosquitto.conf").read_text()
     with contextlib.closing(Mosquitto(port, folder / "mosquitto.conf")) as broker:
         yield types.SimpleNamespace(folder=folder, broker=broker, url=f"mqtts://127.0.0.1:{port}")
 
@@ -166,6 +168,6 @@ def test_a_board_that_boots_in_1970_finds_the_certificates_valid(site):
 
 
 def test_the_example_in_deploy_is_what_the_command_writes():
-    folders = Path("/etc/sparsefield/broker"), Path("/var/lib/mosquitto")
+    folders = DEFAULT_FOLDER, DEFAULT_PERSISTENCE
     example = Path(__file__).parents[2] / "deploy" / "mosquitto.conf"
     assert example.read_text() == configuration(folders[0], 8883, None, folders[1], "mosquitto")

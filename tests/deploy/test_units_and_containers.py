@@ -13,16 +13,26 @@ ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"
 
 
-@pytest.mark.parametrize("name", ["sparsefield.service", "sparsefield-node.service"])
-def test_systemd_accepts_the_unit_and_finds_it_hardened(name, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "exposure"),
+    [
+        ("sparsefield.service", 20),
+        ("sparsefield-node.service", 20),
+        ("sparsefield-broker.service", 25),
+    ],
+)
+def test_systemd_accepts_the_unit_and_finds_it_hardened(
+    name, exposure, tmp_path, mosquitto_program
+):
     program = shutil.which("systemd-analyze") or pytest.skip("needs systemd-analyze")
     text = (DEPLOY / name).read_text()
     unit = tmp_path / name
+    text = text.replace("/usr/sbin/mosquitto", mosquitto_program)
     unit.write_text(text.replace("/opt/sparsefield/bin", str(Path(sys.executable).parent)))
     checked = subprocess.run([program, "verify", unit], capture_output=True, text=True)
     assert checked.returncode == 0 and name not in checked.stderr, checked.stderr
-    # An exposure of at most 2.0, on systemd's scale of 0 to 10.
-    line = [program, "security", "--offline=true", "--threshold=20", unit]
+    # In tenths, on systemd's scale of 0 to 10.
+    line = [program, "security", "--offline=true", f"--threshold={exposure}", unit]
     scored = subprocess.run(line, capture_output=True, text=True)
     assert scored.returncode == 0, scored.stdout
 

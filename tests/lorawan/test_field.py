@@ -8,6 +8,10 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from paho.mqtt import client as mqtt
+from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
 from PIL import Image
 
 from basestation.kinds.pictures.orders.asking import ask_for_settings
@@ -155,6 +159,42 @@ def test_with_the_shipped_settings_restarts_lose_no_uplink(network, station):
         running.start()
         wait_for(lambda: running.count("frames") == 1200, "every uplink", 60)
         assert running.query("SELECT count(*) FROM streams") == [(1,)]
+
+
+def test_with_the_shipped_settings_a_downlink_waits_for_chirpstack_to_restart(
+    network, station, modem, command, tmp_path
+):
+    shipped = tomllib.loads((SHIPPED / "chirpstack.toml").read_text())["integration"]["mqtt"]
+    heard, counter = [], itertools.count()
+
+    @contextlib.contextmanager
+    def running_chirpstack():
+        """It connects as its integration/mqtt.rs does."""
+        client = mqtt.Client(
+            CallbackAPIVersion.VERSION2, shipped["client_id"], protocol=mqtt.MQTTv5
+        )
+        client.on_subscribe = client.on_message = lambda _, __, what, *___: heard.append(what)
+        asked = Properties(PacketTypes.CONNECT)
+        asked.SessionExpiryInterval = 3600 * int(shipped["session_expiry_interval"].rstrip("h"))
+        where = "127.0.0.1", network.broker.port
+        client.connect(*where, clean_start=shipped["clean_session"], properties=asked)
+        client.loop_start()
+        yield client
+        client.disconnect()
+        client.loop_stop()
+
+    with running_chirpstack() as client:
+        client.subscribe(topic := "application/+/device/+/command/+", shipped["qos"])
+        wait_for(lambda: heard, "the subscription")
+    heard.clear()
+    modem.on_uplink = lambda *uplink: network.publish(*chirpstack(*uplink, next(counter)))
+    file = node_file(tmp_path, f'region = "US915"\nmodem = "{modem.path}"\napp_key = "{KEY}"')
+    camera = ("--camera", write_pictures(tmp_path / "in", 1) / "0000.png", "--no-changes")
+    with station("--workers", 0), Peer(network.broker.url, topic) as witness:
+        command("sparsefield-node", "run", "--config", file, "--once", *camera)
+        sent = witness.next()
+    with running_chirpstack():
+        assert wait_for(lambda: heard, "the downlink", 30)[0].payload == sent.payload
 
 
 def test_another_radio_gets_packets_through_a_command_as_planned(command, tmp_path):

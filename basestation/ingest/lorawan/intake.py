@@ -1,6 +1,7 @@
 """A network server's uplinks, taken from its MQTT broker into the inbox."""
 
 import dataclasses
+import functools
 import logging
 import sqlite3
 import time
@@ -48,11 +49,14 @@ class LoRaWanIntake:
         self._counters: dict[str, tuple[str, int]] = {}
         # The broker's session goes by this. Every broker takes 23 letters and digits.
         client_id = f"sf{station_id}{zlib.crc32(settings.uplinks.encode()) % 16**5:05x}"
-        wanted = [(settings.uplinks, int(self._network.queues))]
+        qos = int(self._network.queues)
+        wanted = [(settings.uplinks, qos)]
         self.link = Link(
             settings, client_id, wanted, lambda: None, self._take, self._network.queues
         )
-        self.downlinks = Downlinks(settings, db, takes, self.link.client.publish)
+        # A broker keeps no QoS 0 message for a network server that is restarting.
+        publish = functools.partial(self.link.client.publish, qos=qos)
+        self.downlinks = Downlinks(settings, db, takes, publish)
 
     def _take(self, message: MQTTMessage) -> None:
         if arrival := self._arrival(message):
