@@ -18,7 +18,7 @@ from node.packets.header import COUNTER_PERIOD
 
 References = Mapping[int, changes.Reference]
 
-_NEWEST_KEPT = 2 * changes.REACH  # of which the node may yet hear that they arrived
+_MOST_KEPT = 2 * changes.REACH
 
 
 class ChangeDecoder:
@@ -76,10 +76,7 @@ def _named(summary: changes.Summary, known: References) -> tuple[int, ...]:
 
 
 def _still_needed(known: References, named: tuple[int, ...]) -> References:
-    """What a node that has `named` these frames can hold, and the newest frames after them."""
     numbers = sorted(known)
     if not named:  # A node may do without its references for a frame, and still hold them.
-        return {n: known[n] for n in numbers[: -_NEWEST_KEPT - 1] + numbers[-_NEWEST_KEPT:]}
-    earlier = [number for number in numbers if number <= named[0]]
-    held = [number for number in earlier if changes.may_be_named(number, named[0])]
-    return {number: known[number] for number in held + numbers[len(earlier) :][-_NEWEST_KEPT:]}
+        return {n: known[n] for n in numbers[: -_MOST_KEPT - 1] + numbers[-_MOST_KEPT:]}
+    return {n: known[n] for n in numbers if changes.is_still_needed(n, named[0], numbers[-1])}

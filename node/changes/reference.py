@@ -1,11 +1,11 @@
-"""What node and station keep of a frame, and for how long."""
+"""What node and station keep of a frame."""
 
 import dataclasses
 import io
 import struct
 import zlib
 from binascii import crc_hqx
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -14,10 +14,6 @@ from PIL import Image
 from node.errors import PacketError, SparsefieldError
 from node.packets import limits
 
-REACH = 32
-"""A node keeps no reference that is this many frames older than its newest, or more."""
-
-_POOL = ((4, 1), (8, 2), (REACH, 8))  # under so many frames old, keep every so-manyth
 _MEAN_SPAN = 8
 _VERSION = 1
 _HEAD = struct.Struct(">BBI")  # version, depth, CRC-32 of depth and pixels
@@ -86,18 +82,3 @@ class Reference:
 def check_of(references: Sequence[Reference]) -> int:
     """The 16 bits by which a frame says what it refers to."""
     return crc_hqx(b"".join(reference.digest.to_bytes(4) for reference in references), 0xFFFF)
-
-
-def worth_keeping(confirmed: Iterable[int]) -> set[int]:
-    """Which of these confirmed frames a node keeps: the newest, and fewer as they get older.
-
-    A frame that is left out is also left out of any set with a later newest frame.
-    """
-    frames = set(confirmed)
-    newest = max(frames, default=0)
-    return {frame for frame in frames if may_be_named(frame, newest)}
-
-
-def may_be_named(frame: int, newest: int) -> bool:
-    """Whether a node that has had frame `newest` confirmed can still refer to `frame`."""
-    return any(newest - frame < age and frame % stride == 0 for age, stride in _POOL)

@@ -4,8 +4,10 @@ It is done when the frame is sent, not when it is taken, so that after an outage
 builds on the one before it. Nothing here is precious: without it the node starts afresh.
 """
 
+import contextlib
 import dataclasses
 import logging
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,10 +45,10 @@ class ChangeFrames:
 
     def __init__(self, state: Path, epoch: int) -> None:
         self._folder = state / FOLDER
-        self._sent, self._confirmed = (self._read(ending, epoch) for ending in (_SENT, _CONFIRMED))
+        self._pool = changes.Pool(self._read(_SENT, epoch), self._read(_CONFIRMED, epoch))
 
     def is_on_its_way(self, sequence: int) -> bool:
-        return sequence in self._sent
+        return sequence in self._pool.sent
 
     def measure(self, envelope: Envelope, picture: bytes | None, in_one: int = 0) -> Envelope:
         """`envelope` with a change frame's packets: the same each time, until it is answered.
@@ -55,52 +57,57 @@ class ChangeFrames:
         Raises `SparsefieldError` or `OSError` if they cannot be made, or cannot be kept.
         """
         sequence = envelope.sequence
-        if sequence not in self._sent:
+        if sequence not in self._pool.sent:
             kept = KeptPicture.from_bytes(picture or b"")
-            references = {number: each.reference for number, each in self._confirmed.items()}
+            confirmed = self._pool.confirmed
+            references = {number: each.reference for number, each in confirmed.items()}
             count, length = (1, in_one) if in_one else split_budget(kept.budget, kept.packet)
             packets, reference = changes.encode(
                 kept.picture, sequence, references, count, length, kept.crop
             )
             named = sorted(changes.named_by(packets, sequence))
-            lineage = lineage_of(self._confirmed[number].envelope.packets for number in named)
+            lineage = lineage_of(confirmed[number].envelope.packets for number in named)
             sent = dataclasses.replace(envelope, packets=packets, lineage=lineage)
             self._folder.mkdir(exist_ok=True)
             with replacing(self._path(sequence, _SENT), draft_name=_DRAFT) as draft:
                 draft.write_bytes(_Measured(sent, reference).to_bytes())
-            self._sent[sequence] = _Measured(sent, reference)
-        sent = self._sent[sequence].envelope
+            with self._deleting_dropped():
+                self._pool.add(sequence, _Measured(sent, reference))
+        sent = self._pool.sent[sequence].envelope
         return dataclasses.replace(envelope, packets=sent.packets, lineage=sent.lineage)
 
     def packets_of(self, sequence: int) -> list[bytes]:
         """Of a frame that is on its way."""
-        return self._sent[sequence].envelope.packets
+        return self._pool.sent[sequence].envelope.packets
 
     def confirm(self, sequence: int) -> None:
         """Later frames may now refer to it."""
-        self._confirmed[sequence] = self._sent.pop(sequence)
-        self._path(sequence, _SENT).replace(self._path(sequence, _CONFIRMED))
-        # One numbered higher is left from a state that has since been put back.
-        earlier = [number for number in self._confirmed if number <= sequence]
-        for number in self._confirmed.keys() - changes.worth_keeping(earlier):
-            self._drop(self._confirmed, number, _CONFIRMED)
+        with self._deleting_dropped():
+            self._pool.confirm(sequence)
+            self._path(sequence, _SENT).replace(self._path(sequence, _CONFIRMED))
 
     def forget(self, sequence: int) -> None:
         """A frame that nothing is to refer to."""
-        self._drop(self._sent, sequence, _SENT)
+        with self._deleting_dropped():
+            self._pool.sent.pop(sequence, None)
 
     def forget_before(self, sequence: int) -> None:
-        for number in [number for number in self._sent if number < sequence]:
+        for number in [number for number in self._pool.sent if number < sequence]:
             self.forget(number)
 
     def start_afresh(self) -> None:
-        self._sent, self._confirmed = {}, {}
+        self._pool = changes.Pool()
         for path in self._folder.glob("*"):
             path.unlink()
 
-    def _drop(self, frames: dict[int, _Measured], sequence: int, ending: str) -> None:
-        if frames.pop(sequence, None):
-            self._path(sequence, ending).unlink(missing_ok=True)
+    @contextlib.contextmanager
+    def _deleting_dropped(self) -> Iterator[None]:
+        """Deletes the files of the frames that leave the pool meanwhile."""
+        before = {*self._pool.sent, *self._pool.confirmed}
+        yield
+        for sequence in before - {*self._pool.sent, *self._pool.confirmed}:
+            for ending in (_SENT, _CONFIRMED):
+                self._path(sequence, ending).unlink(missing_ok=True)
 
     def _path(self, sequence: int, ending: str) -> Path:
         return self._folder / f"{sequence}{ending}"

@@ -26,8 +26,7 @@ class Changes(Way):
     def __init__(self, sensing: Sensing, state: bytes) -> None:
         super().__init__(sensing, state)
         self.count, self.length = planning.split_budget(sensing.budget, sensing.packet)
-        self._sent: dict[int, Reference] = {}
-        self._confirmed: dict[int, Reference] = {}
+        self._pool = changes.Pool[Reference]()
         # Without them it starts afresh, which costs a few frames.
         with contextlib.suppress(struct.error, SparsefieldError):
             self._restore(state)
@@ -39,24 +38,23 @@ class Changes(Way):
     fit = staticmethod(Shaped.fit)
 
     def encode(self, picture: np.ndarray, frame: int, crop: CropReport | None) -> list[bytes]:
+        pool = self._pool
         packets, reference = changes.encode(
-            picture, frame, self._confirmed, self.count, self.length, crop
+            picture, frame, pool.confirmed, self.count, self.length, crop
         )
-        self._confirmed = {n: each for n, each in self._confirmed.items() if n < frame}
-        self._sent = {n: each for n, each in self._sent.items() if 0 < frame - n < changes.REACH}
-        self._sent[frame] = reference
+        pool.sent = {n: each for n, each in pool.sent.items() if 0 < frame - n < changes.REACH}
+        pool.add(frame, reference)
         return packets
 
     def confirm(self, frame: int) -> None:
-        if frame in self._sent:
-            known = self._confirmed | {frame: self._sent.pop(frame)}
-            self._confirmed = {number: known[number] for number in changes.worth_keeping(known)}
+        if frame in self._pool.sent:
+            self._pool.confirm(frame)
 
     def state(self) -> bytes:
         parts = [_MARK]
-        for number, reference in (self._confirmed | self._sent).items():
+        for number, reference in (self._pool.confirmed | self._pool.sent).items():
             data = reference.to_bytes()
-            parts += [_ENTRY.pack(number, number not in self._sent, len(data)), data]
+            parts += [_ENTRY.pack(number, number not in self._pool.sent, len(data)), data]
         return b"".join(parts)
 
     def regions_a_frame(self, regions: int) -> int:
@@ -85,5 +83,5 @@ class Changes(Way):
         while at < len(state):
             number, is_confirmed, length = _ENTRY.unpack_from(state, at)
             at += _ENTRY.size + length
-            frames = self._confirmed if is_confirmed else self._sent
+            frames = self._pool.confirmed if is_confirmed else self._pool.sent
             frames[number] = Reference.from_bytes(state[at - length : at])

@@ -47,3 +47,14 @@ def test_the_pool_is_small_and_never_wants_back_what_it_dropped(confirmations):
         assert kept == changes.worth_keeping(confirmations[:count])
         assert newest in kept and min(kept) > newest - changes.REACH
     assert len(changes.worth_keeping(range(1000 + len(confirmations)))) <= 9
+
+
+def test_a_late_confirmation_costs_no_newer_reference_but_a_step_back_in_numbering_does():
+    pool = changes.Pool()
+    for frame in (7, 8, 9):
+        pool.add(frame, None)
+    pool.confirm(9)
+    pool.confirm(8)
+    assert (set(pool.sent), set(pool.confirmed)) == ({7}, {8, 9})
+    pool.add(9, None)
+    assert set(pool.confirmed) == {8}

@@ -75,9 +75,9 @@ class Chain:
             wanted += changes.named_by(packets, number)
 
     def _is_kept(self, number: int) -> bool:
-        """The node has had all that its frames name confirmed, and maybe those since."""
-        is_recent = number > max(self._newest_named, self._last - changes.REACH)
-        return number in self._pins or is_recent or changes.may_be_named(number, self._newest_named)
+        return number in self._pins or changes.is_still_needed(
+            number, self._newest_named, self._last
+        )
 
     def _load(self, number: int) -> bool:
         if number not in self._known:
