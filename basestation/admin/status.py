@@ -4,11 +4,14 @@ import dataclasses
 import shutil
 import time
 from pathlib import Path
+from sqlite3 import Connection
 from typing import Any
 
 from basestation.data_folder import open_store
+from basestation.kinds.pictures.crop.regions import newest_backlog
 from basestation.store.labels import stored_labels
 from basestation.store.overview import gaps, overview
+from basestation.store.queue import queued_count
 from basestation.store.rejects import rejects_by_node
 from node.support.clock import DAY
 from node.support.sqlite import used_bytes
@@ -27,6 +30,14 @@ def read_status(data: Path) -> dict[str, Any]:
             "unheard": sorted(stored_labels(db).labels.keys() - {node["name"] for node in nodes}),
             "set_aside": rejects_by_node(db),
         }
+
+
+def unfinished(db: Connection) -> list[str]:
+    """Why results that are read now may be incomplete, in words."""
+    notes = [f"{queued} frames are still to be solved"] if (queued := queued_count(db)) else []
+    if newest_backlog(db):
+        notes.append("new regions are still to be measured in earlier pictures")
+    return [f"{note}: run this again once the station has done so" for note in notes]
 
 
 def as_text(status: dict[str, Any]) -> str:

@@ -19,19 +19,19 @@ def add_parser(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from basestation.admin.dump import dump_store, folder_names
+    from basestation.admin.status import unfinished
     from basestation.data_folder import open_store
     from basestation.store.labels import stored_labels
-    from basestation.store.queue import queued_count
     from basestation.support.times import Span
 
     config = config_from(args)
     with open_store(config.data, to_read=True) as db:
-        queued = queued_count(db)
+        notes = unfinished(db)
         site = config.site if args.config else stored_labels(db)
         span = Span.parse(args.since, args.until, site.zone)
         counts = dump_store(db, args.out, args.node, site, span, args.excel)
         folders = folder_names(db)
     for name, count in counts.items():
         print(f"{name}: {count} results in {args.out / folders[name]}")
-    if queued:
-        print(f"{queued} frames are still to be solved")
+    for note in notes:
+        print(note)

@@ -23,6 +23,7 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from basestation.admin.status import unfinished
     from basestation.data_folder import open_store
     from basestation.kinds.pictures.trial.figure import draw_comparison
     from basestation.kinds.pictures.trial.means import BUILT_IN, compare, means_csv
@@ -34,6 +35,8 @@ def run(args: argparse.Namespace) -> None:
 
     config = config_from(args)
     with open_store(config.data, to_read=True) as db:
+        for note in unfinished(db):
+            print(note)
         site = config.site if args.config else stored_labels(db)
         plots = list(read_plots(db, site, Span.parse(args.since, args.until, site.zone), args.node))
     if not (days := [day for plot in plots for day in plot.days]):

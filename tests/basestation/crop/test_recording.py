@@ -1,6 +1,7 @@
 import pytest
 from PIL import Image
 
+from basestation.admin.status import unfinished
 from basestation.data_folder import open_store
 from basestation.kinds.pictures.crop import drawing, regions
 from basestation.kinds.pictures.crop.backlog import measure_backlog
@@ -19,9 +20,11 @@ def test_regions_drawn_one_after_another_each_get_every_picture_in_one_pass(tmp_
         for name in "abc":
             drawing.draw_regions(db, 1, {name: (0, 0, 0.5, 1)})
             assert measure_backlog(db)
+        assert len(unfinished(db)) == 1
         steps = len(list(iter(lambda: measure_backlog(db), False)))
         counts = db.execute("SELECT count(*) FROM readings GROUP BY region_id").fetchall()
         assert [count for (count,) in counts] == [7 * 144] * 4 and steps <= 6
+        assert not unfinished(db)
         assert not any(region.pending for region in regions.list_regions(db, 1))
 
 
