@@ -8,7 +8,8 @@ from node.errors import SparsefieldError
 
 _POLL_SECONDS = 0.2
 _WHY = {
-    "waiting": "has not answered yet. Is the station running, and the node awake?",
+    "waiting": "has not answered yet. Is the station running, and the node awake?"
+    " On a radio, it hears a request only after it next sends.",
     "taken": "has the command, but its answer has not all come.",
 }
 
