@@ -3,10 +3,11 @@
 import argparse
 import dataclasses
 import functools
+import pkgutil
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from node.cameras.settings import CameraSettings, holds_secret
+from node.cameras.options import holds_secret
 from node.cameras.source import CAMERA
 from node.capacitance.source import CAPACITANCE_SENSOR
 from node.errors import SparsefieldError
@@ -25,6 +26,9 @@ from node.support.toml_settings import (
     read_toml,
 )
 from node.transport.spool import MIN_BYTES
+
+if TYPE_CHECKING:
+    from node.cameras.settings import CameraSettings
 
 SOURCES = (CAMERA, CAPACITANCE_SENSOR)
 
@@ -75,7 +79,7 @@ def has_way_back(args: argparse.Namespace) -> bool:
     return "radio" not in table and table.get("confirm") is not False
 
 
-def load_camera(args: argparse.Namespace) -> CameraSettings:
+def load_camera(args: argparse.Namespace) -> "CameraSettings":
     """The camera as `load_config` would give it, whatever else the file has or lacks."""
     return load_settings(
         args.config,
@@ -124,4 +128,4 @@ def _source_settings(
     for given_key, other in (("ratio", "bytes"), ("bytes", "ratio")):
         if getattr(args, given_key) is not None and isinstance(section.get("sensing"), dict):
             section["sensing"].pop(other, None)
-    return build(source.settings, section, folder, source.name)
+    return build(pkgutil.resolve_name(source.settings), section, folder, source.name)

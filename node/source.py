@@ -5,11 +5,13 @@ import dataclasses
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
-from node.crop import Layout
 from node.settings import Sensing
 from node.support.clock import Moment
+
+if TYPE_CHECKING:
+    from node.crop import Layout
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Context(Protocol):
     def may_send_changes(self) -> bool:
         """Whether the link, and the station as far as is known, take change frames."""
 
-    def measures_by(self, layout: Layout) -> None:
+    def measures_by(self, layout: "Layout") -> None:
         """Say that the next frame has another shape, crop or rule, or other regions."""
 
     def failed(self, reason: str, count: int = 1) -> None:
@@ -66,7 +68,8 @@ class Source:
     """Its table in the configuration file, and its main option."""
     code: int
     """The kind of frame, in the envelope."""
-    settings: type
+    settings: str
+    """Its dataclass, as `module:name`, so that listing the options does not import it."""
     add_options: Callable[[argparse.ArgumentParser], None]
     options: Callable[[argparse.Namespace], dict[str, Any]]
     """The settings that the command line gives."""

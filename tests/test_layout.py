@@ -65,6 +65,9 @@ def undocumented(item):
     return [name for name in inspect.signature(item).parameters if f"`{name}`" not in text]
 
 
-def test_importing_a_package_loads_no_numerical_library():
-    code = "import sys, node, basestation; sys.exit('numpy' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
+@pytest.mark.parametrize("package", ["node", "basestation", "export"])
+def test_listing_the_commands_loads_no_numerical_library(package):
+    code = f"import {package}.cli; {package}.cli.main(['--help'])"
+    line = [sys.executable, "-X", "importtime", "-c", code]
+    done = subprocess.run(line, cwd=ROOT, check=True, capture_output=True, text=True)
+    assert "COMMAND" in done.stdout and "argparse" in done.stderr and "numpy" not in done.stderr

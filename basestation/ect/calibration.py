@@ -2,12 +2,12 @@
 
 import logging
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
 from basestation.ect import description, patterns
 from basestation.ect.adjustment import find_adjustment
+from basestation.ect.choices import Normalisation
 from basestation.ect.flags import Flag
 from basestation.ect.forward import ROUGH_RINGS, uniform_capacitances
 from basestation.ect.health import HIGHEST, lowest_live
@@ -16,8 +16,6 @@ from node.errors import SparsefieldError
 from node.protocol.pairs import cyclic_order, upper_order
 
 log = logging.getLogger(__name__)
-
-Normalisation = Literal["parallel", "series", "maxwell"]
 
 
 def arrange(sensor: Sensor, values: np.ndarray, named: bool = False) -> np.ndarray:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from basestation.ect.calibration import Calibration, Normalisation
+from basestation.ect.calibration import Calibration
+from basestation.ect.choices import Normalisation
 from basestation.ect.cleaning import WINDOW
 from basestation.ect.flags import Flag, Health
 from basestation.ect.health import HealthCheck

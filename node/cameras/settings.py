@@ -1,6 +1,5 @@
-"""The `[camera]` table, and the command-line options that override it."""
+"""The `[camera]` table."""
 
-import argparse
 import dataclasses
 import functools
 import re
@@ -8,7 +7,7 @@ import shlex
 import urllib.parse
 import zoneinfo
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from node.crop import WHOLE, Area, Box, Layout, check_box
 from node.crop.areas import Mask, area_setting
@@ -16,8 +15,7 @@ from node.crop.leaves import Taught
 from node.errors import SparsefieldError
 from node.hours import Hours
 from node.packets.trailer import shows_all
-from node.settings import Sensing, add_sensing_options, sensing_options
-from node.support.command_line import four_numbers
+from node.settings import Sensing
 from node.support.toml_settings import check_range
 
 _SHELL_WORD = re.compile(r"\|\|?|&&?|;|<|\d?>.*")
@@ -138,16 +136,6 @@ def split_command(text: str, name: str) -> list[str]:
     return words
 
 
-def holds_secret(table: Any) -> bool:
-    """Whether a `[camera]` table has a password, or an address that may carry one."""
-    if not isinstance(table, dict):
-        return False
-    addresses = f"{table.get('url', '')} {table.get('command', '')}"
-    in_address = r"://\S*(@|[?&]\w*(pass|pwd|token|key|auth)\w*=)"
-    in_option = r"\s(-u|--user)[ =]?\S+:|\s--?[\w-]*password|authorization:"
-    return "password" in table or bool(re.search(f"(?i){in_address}|{in_option}", addresses))
-
-
 def _check_url(url: str) -> None:
     """The address is not repeated: it may hold a secret."""
     try:
@@ -162,45 +150,3 @@ def _check_url(url: str) -> None:
         )
     if "@" in parts.netloc:
         raise SparsefieldError("give username and password in the file, not in the url")
-
-
-def add_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("camera")
-    add = group.add_mutually_exclusive_group().add_argument
-    add("--camera", type=_place, metavar="PATH", help="a picture, a folder, or a snapshot's URL")
-    add(
-        "--camera-command",
-        dest="camera",
-        type=lambda text: {"source": "command", "command": text},
-        metavar="COMMAND",
-        help="a command that writes a picture to {output}, or else to standard output",
-    )
-    add(
-        "--rpicam",
-        dest="camera",
-        action="store_const",
-        const={"source": "rpicam"},
-        help="a Raspberry Pi camera, with white balance and focus locked",
-    )
-    add = group.add_argument
-    add(
-        "--crop",
-        type=four_numbers,
-        metavar="L,T,W,H",
-        help="the part to keep, as shares from 0 to 1",
-    )
-    add("--hours", metavar="HH:MM-HH:MM", help="take pictures only in these hours")
-    add("--originals-mb", type=float, metavar="MB", help="cap (default 4000); 0 keeps none")
-    add_sensing_options(parser)
-
-
-def options(args: argparse.Namespace) -> dict[str, Any]:
-    given = {name: getattr(args, name) for name in ("every", "crop", "hours")}
-    tables = {"sensing": sensing_options(args), "originals": {"megabytes": args.originals_mb}}
-    return (args.camera or {}) | given | tables
-
-
-def _place(text: str) -> dict[str, Any]:
-    if re.match(r"\w+://", text):
-        return {"source": "url", "url": text}
-    return {"source": "path", "path": Path(text)}

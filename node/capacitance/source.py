@@ -130,5 +130,5 @@ def _paced(
 
 
 CAPACITANCE_SENSOR = Source(
-    "capacitance", CAPACITANCE, InputSettings, add_options, options, capture
+    "capacitance", CAPACITANCE, f"{__name__}:InputSettings", add_options, options, capture
 )

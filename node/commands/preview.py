@@ -6,7 +6,7 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from node.cameras.settings import CameraSettings, add_options
+from node.cameras.options import add_options
 from node.config import has_way_back, load_camera
 from node.errors import SparsefieldError
 from node.support.command_line import Commands
@@ -14,6 +14,8 @@ from node.support.files import replacing
 
 if TYPE_CHECKING:
     from PIL import Image
+
+    from node.cameras.settings import CameraSettings
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +70,7 @@ def _newest(folder: Path) -> Path:
     return pictures[-1]
 
 
-def _describe(image: "Image.Image", settings: CameraSettings, out: Path) -> None:
+def _describe(image: "Image.Image", settings: "CameraSettings", out: Path) -> None:
     from node.cameras.preview import numbered
     from node.crop import FRAME, WHOLE, cropped, measure
 

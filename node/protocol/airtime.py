@@ -5,7 +5,6 @@ import re
 from typing import NamedTuple
 
 from node.errors import SparsefieldError
-from node.protocol.radio_tags import MIN_UPLINK_BYTES
 from node.support.clock import DAY
 
 LEAST_AIRTIME = 5
@@ -85,6 +84,8 @@ def plain_hex(text: str) -> str:
 
 
 def check_rate(region: str, number: int) -> None:
+    from node.protocol.radio_tags import MIN_UPLINK_BYTES
+
     payload = data_rate(region, number).payload
     if payload < MIN_UPLINK_BYTES:
         raise SparsefieldError(

@@ -8,9 +8,7 @@ from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
 from basestation.commands._store_options import add_store_options, config_from
-from basestation.kinds.capacitance import KIND
-from basestation.kinds.capacitance.calibrations import STATES, Stored
-from basestation.kinds.capacitance.settings import CapacitanceSettings
+from basestation.ect.choices import STATES
 from basestation.support.times import date_and_time, utc
 from node.errors import SparsefieldError
 from node.support.command_line import Commands
@@ -18,6 +16,8 @@ from node.support.toml_settings import check_range
 
 if TYPE_CHECKING:
     from basestation.ect.sensor import Sensor
+    from basestation.kinds.capacitance.calibrations import Stored
+    from basestation.kinds.capacitance.settings import CapacitanceSettings
 
 
 def add_parser(commands: Commands) -> None:
@@ -44,6 +44,7 @@ def add_parser(commands: Commands) -> None:
 def run(args: argparse.Namespace) -> None:
     from basestation.data_folder import open_store
     from basestation.ect.sensor_file import write_fitted
+    from basestation.kinds.capacitance import KIND
     from basestation.kinds.capacitance.revising import listing, newest_calibration
     from node.protocol.topics import check_name
 
@@ -78,7 +79,7 @@ def run(args: argparse.Namespace) -> None:
         print(finding)
 
 
-def _change(db: Connection, settings: CapacitanceSettings, args: argparse.Namespace) -> None:
+def _change(db: Connection, settings: "CapacitanceSettings", args: argparse.Namespace) -> None:
     from basestation.kinds.capacitance.revising import put_in_force, revise
 
     is_new = args.record or args.empty or args.full
@@ -95,7 +96,7 @@ def _change(db: Connection, settings: CapacitanceSettings, args: argparse.Namesp
         put_in_force(db, args.node, sensor, _new(db, sensor, args), args.valid_from)
 
 
-def _new(db: Connection, sensor: "Sensor", args: argparse.Namespace) -> list[Stored]:
+def _new(db: Connection, sensor: "Sensor", args: argparse.Namespace) -> list["Stored"]:
     from basestation.kinds.capacitance.recording import from_stream, record_live
     from basestation.kinds.capacitance.stream import from_file
 

@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from basestation.ect.choices import STATES
+
 
 def add_sensor_options(parser: argparse.ArgumentParser) -> None:
     presets = "square12, circle8, circle12, circle16, soil12"
@@ -13,7 +15,7 @@ def add_sensor_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_calibration_options(parser: argparse.ArgumentParser, required: bool = False) -> None:
-    for state in ("empty", "full"):
+    for state in STATES:
         text = f"readings of the {state} sensor"
         parser.add_argument(f"--{state}", required=required, type=Path, metavar="FILE", help=text)
 

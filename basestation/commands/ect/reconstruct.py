@@ -6,15 +6,15 @@ import logging
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args, get_type_hints
+from typing import TYPE_CHECKING, get_args
 
 from basestation.commands.ect.options import (
     add_calibration_options,
     add_output_options,
     add_sensor_options,
 )
+from basestation.ect.choices import Normalisation
 from basestation.ect.methods import METHODS
-from basestation.kinds.capacitance.settings import CapacitanceSettings
 from node.capacitance.source import add_date_order
 from node.errors import SparsefieldError
 from node.support.command_line import Commands
@@ -30,14 +30,14 @@ log = logging.getLogger(__name__)
 def add_parser(commands: Commands) -> None:
     summary = "tomograms from a file of readings"
     parser = commands.add_parser("reconstruct", help=summary, description=summary)
-    add, hints = parser.add_argument, get_type_hints(CapacitanceSettings)
+    add = parser.add_argument
     add("file", type=Path, metavar="FILE", help="CSV or other text, NPY or MAT; a frame a row")
     add_sensor_options(parser)
     add_calibration_options(parser)
     add_output_options(parser)
     add_date_order(parser)
     add("--method", choices=METHODS, default="auto")
-    add("--normalisation", choices=get_args(hints["normalisation"]), default="parallel")
+    add("--normalisation", choices=get_args(Normalisation), default="parallel")
     add("--model", type=Path, metavar="DIR", help="networks from `sparsefield-export ect`")
     add("--basis", type=Path, metavar="FILE", help="a basis from `sparsefield ect basis`")
     parser.set_defaults(run=run)
@@ -51,6 +51,7 @@ def run(args: argparse.Namespace) -> None:
     from basestation.ect.outputs import Outputs, check_outputs
     from basestation.ect.recordings import open_recording, read_calibration
     from basestation.ect.solver import CHUNK
+    from basestation.kinds.capacitance.settings import CapacitanceSettings
 
     names = [field.name for field in dataclasses.fields(CapacitanceSettings)]
     settings = CapacitanceSettings(**{name: getattr(args, name) for name in names})

@@ -6,7 +6,6 @@ import math
 
 from basestation.commands._store_options import add_store_options, config_from
 from basestation.commands.ect.options import add_output_options
-from basestation.kinds.capacitance import KIND
 from basestation.support.times import date_and_time
 from node.errors import SparsefieldError
 from node.support.command_line import Commands
@@ -28,6 +27,7 @@ def run(args: argparse.Namespace) -> None:
     from basestation.data_folder import open_store
     from basestation.ect.outputs import Outputs, check_outputs
     from basestation.ect.recordings import MAX_FRAMES
+    from basestation.kinds.capacitance import KIND
     from basestation.kinds.capacitance.on_demand import count_between, solve_between
     from basestation.store.database import snapshot
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basestation.ect.calibration import Calibration, Normalisation
+from basestation.ect.calibration import Calibration
+from basestation.ect.choices import Normalisation
 from basestation.ect.flags import Flag
 from basestation.ect.forward import sensitivity_matrix
 from basestation.ect.model import Model, shipped_for

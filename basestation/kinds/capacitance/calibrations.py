@@ -11,7 +11,6 @@ from basestation.store import eras, queue
 from basestation.store.nodes import find_node
 from node.protocol.envelope import CAPACITANCE
 
-STATES = ("empty", "full")
 _SLACK_SECONDS = 60
 
 

@@ -8,8 +8,9 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from basestation.ect.calibration import Calibration, arrange
+from basestation.ect.choices import STATES
 from basestation.ect.sensor import Sensor
-from basestation.kinds.capacitance.calibrations import STATES, Stored, in_force, list_calibrations
+from basestation.kinds.capacitance.calibrations import Stored, in_force, list_calibrations
 from node.errors import SparsefieldError
 from node.protocol.pairs import usual_counts
 

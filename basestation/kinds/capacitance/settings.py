@@ -2,8 +2,9 @@
 
 import dataclasses
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
+from basestation.ect.choices import Normalisation
 from basestation.ect.methods import check_method, method_named
 from node.errors import SparsefieldError
 
@@ -21,7 +22,7 @@ class CapacitanceSettings:
     empty: Path | None = None
     full: Path | None = None
     method: str = "auto"
-    normalisation: Literal["parallel", "series", "maxwell"] = "parallel"
+    normalisation: Normalisation = "parallel"
     model: Path | None = None
     basis: Path | None = None
 

@@ -9,11 +9,12 @@ from sqlite3 import Connection
 import numpy as np
 
 from basestation.ect.calibration import arrange, typical
+from basestation.ect.choices import STATES
 from basestation.ect.recordings import read_readings
 from basestation.ect.sensor import Sensor
 from basestation.ect.solver import Solver, Tomograms
 from basestation.kinds.base import Frame
-from basestation.kinds.capacitance.calibrations import STATES, Stored
+from basestation.kinds.capacitance.calibrations import Stored
 from basestation.kinds.capacitance.periods import (
     Pair,
     Period,

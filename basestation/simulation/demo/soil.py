@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from basestation.ect import scenes
+from basestation.ect.choices import STATES
 from basestation.ect.forward import calibration_readings
 from basestation.ect.outputs import write_readings
 from basestation.ect.sensor import PRESETS
 from basestation.ect.simulation import add_noise, quick_readings
-from basestation.kinds.capacitance.calibrations import STATES
 
 _SENSOR = PRESETS["soil12"]
 _WETTING, _DRYING = 16, 32  # readings
