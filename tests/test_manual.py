@@ -1,24 +1,33 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import contextlib
 import csv
+import json
 import re
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
+from urllib.request import Request, urlopen
 
+import numpy as np
 import pytest
 from PIL import Image
 
 from basestation import commands as station_commands
+from basestation import psnr
 from basestation.config import load_config
 from basestation.simulation.bed import Bed
+from basestation.support.children import own_program
 from basestation.support.vitals import Vitals
 from basestation.web.app import make_app
 from export import commands as export_commands
 from node import commands as node_commands
 from node import config as node_config
+from node.crop import cropped
 from node.support.command_line import make_parser
-from tests.examples import ROOT, command_lines, commands, fenced, run
-from tests.processes import Station, wait_for
+from tests.examples import ROOT, command_lines, commands, fenced, run, write_files
+from tests.processes import Station, end_program, start_program, wait_for
 from tests.scenes import bed_picture
 
 PAGES = sorted(
@@ -56,12 +65,47 @@ def test_a_tray_is_watched_as_getting_started_says(photos, command, tmp_path):
         command(*node, "--broker", station.broker)
         wait_for(lambda: station.count("pictures") == 3, "the pictures")
         run(dump)
+        grid = {"name": "pot", "box": [0, 0, 1, 1], "rows": 2, "columns": 2}
+        drawing = f"{station.url}api/nodes/tray/regions/grid", json.dumps(grid).encode()
+        urlopen(Request(*drawing, {"Content-Type": "application/json"})).close()
+        wait_for(lambda: station.count("orders"), "the regions to be offered to the node")
+        command(*node, "--broker", station.broker)
+        write_files("getting-started.md", heading := "Compare two treatments")
+        run(*commands("getting-started.md", heading))
+    with Path("result/means.csv").open(encoding="utf-8") as file:
+        means = [(row["treatment"], row["n"]) for row in csv.DictReader(file)]
+    assert means == [("drought", "2")] * 3 + [("watered", "2")] * 3
     with Path("results/crop-daily.csv").open(encoding="utf-8") as file:
         days = [
             (row["date"], float(row["growth_points_a_day"]) > 5) for row in csv.DictReader(file)
         ]
     assert days == [(f"2026-06-0{day}", True) for day in (1, 2, 3)]
     assert Image.open(min(Path("results/tray").glob("*.png"))).size == (341, 256)
+
+
+def test_a_close_up_comes_over_the_mock_radio_as_the_manual_says(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    original = Bed().picture(0.7, 1)
+    original.save("leaf.jpg", quality=95)
+    write_files("commands.md", heading := "Try it on a mock radio")
+    chmod, serve, bench, node, close_up = commands("commands.md", heading)
+    subprocess.run(chmod, check=True)
+    station, file = Station(tmp_path, *serve[2:], "--workers", 1), Path(serve[-1])
+    file.write_text(file.read_text().replace("mqtt://127.0.0.1:1883", station.broker))
+    mock = [sys.executable, *bench[1:], "--modem", tmp_path / "modem", "--broker", station.broker]
+    with station, contextlib.ExitStack() as running:
+        running.callback(end_program, start_program(mock, cwd=ROOT))
+        wait_for(Path("modem").exists, "the modem")
+        # Frames that are quick to make, since a close-up goes only while none waits.
+        line = own_program("node", *node[1:], "--every", 3, "--no-changes")
+        running.callback(end_program, start_program(line))
+        settings = "/api/nodes/bed-1/settings"
+        wait_for(lambda: json.loads(station.get(settings)[1]).get("takes_commands"), "the node")
+        wait_for(lambda: station.count("pictures"), "a picture")
+        run(close_up)
+    spot = Image.open("spot.png")
+    middle = cropped(original, (0.3, 0.3, 0.4, 0.4)).resize(spot.size)
+    assert psnr(np.asarray(middle), np.asarray(spot)) > 28
 
 
 def test_a_link_is_tried_as_getting_started_says(photos):
