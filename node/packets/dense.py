@@ -71,21 +71,25 @@ def encode(picture: np.ndarray, counter: int, ratio: float, seed: int, packet: i
     size = picture.shape[1], picture.shape[0]
     tiles = dense.cut_tiles(picture).reshape(-1, dense.TILE**2, 3)
     rows, count = frame_shape(size, ratio, seed, packet)
-    means = np.floor(tiles.mean(axis=1) + 0.5).astype(int)
+    means = np.floor(np.einsum("tpc->tc", tiles, dtype=int) / dense.TILE**2 + 0.5).astype(int)
     measured = dense.measure((tiles - means[:, None]).reshape(len(tiles), -1), seed, rows)
     gains = np.round(4 * np.log2(np.maximum((measured**2).mean(axis=1), 1))).astype(int)
     plans = [
         DensePlan(seed, rows, BITS, tuple(mean), gain)
         for mean, gain in zip(means.tolist(), gains.tolist(), strict=True)
     ]
-    packets = []
-    for index in range(count):
-        header = Header(False, size, counter, count, index)
-        tile, run = place(header, plans[0])
-        widths = np.full((1, len(run)), BITS)
-        codes = trellis.quantise(measured[None, tile, run] / plans[tile].deviation, widths)
-        head = plans[tile].write(header.write())
-        packets.append(seal(head.bits(), pack_codes(codes[0], widths[0])))
+    parts = count // len(tiles)
+    runs = [place(Header(False, size, 0, count, part), plans[0])[1] for part in range(parts)]
+    # One row for each of a tile's packets, so that the quantiser searches them side by side.
+    lengths = np.array([len(run) for run in runs])
+    widths = BITS * (np.arange(lengths.max()) < lengths[:, None])
+    packets: list[bytes] = []
+    for plan, row in zip(plans, measured, strict=True):
+        values = np.zeros(widths.shape)
+        values[widths > 0] = row / plan.deviation
+        for codes, width in zip(trellis.quantise(values, widths), widths, strict=True):
+            head = plan.write(Header(False, size, counter, count, len(packets)).write())
+            packets.append(seal(head.bits(), pack_codes(codes, width)))
     return packets
 
 

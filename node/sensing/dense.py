@@ -1,5 +1,7 @@
 """The dense Φ: independent seeded Gaussian entries, over one 64×64 RGB tile."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from node.sensing.seeded import TABLE_UNIT, gaussian_table, splitmix64
@@ -7,7 +9,8 @@ from node.sensing.seeded import TABLE_UNIT, gaussian_table, splitmix64
 TILE = 64
 TILE_VALUES = TILE * TILE * 3
 
-_BLOCK_ROWS = 4
+_BLOCK_ROWS = 8
+_MOST_HELD_ROWS = 824  # 20 MB, which is all of Φ from ratio 15 up
 _WORDS_IN_ROW = TILE_VALUES // 4
 
 
@@ -17,16 +20,15 @@ def matrix_rows(seed: int, first: int, count: int) -> np.ndarray:
 
 
 def measure(values: np.ndarray, seed: int, rows: int) -> np.ndarray:
-    """y = Φx for x [tiles, n], giving [tiles, rows]. Exact when x is whole; Φ is never held."""
-    columns = values.T.astype(np.float64)
-    # Filled again for each block: new arrays of this size cost more in page faults than in work.
-    places = np.empty((_BLOCK_ROWS, TILE_VALUES), np.intp)
-    block = np.empty(places.shape)
-    sums = []
-    for first in range(0, rows, _BLOCK_ROWS):
-        places[:] = _table_places(seed, first, _BLOCK_ROWS)
-        sums.append(gaussian_table().take(places, out=block, mode="wrap") @ columns)
-    return np.concatenate(sums)[:rows].T / TABLE_UNIT
+    """y = Φx for x [tiles, n], giving [tiles, rows], in single precision."""
+    columns, held = values.T.astype(np.float32), _held_rows(seed, min(rows, _MOST_HELD_ROWS))
+    # Filled again for each block, so that it stays in the processor's cache.
+    block = np.empty((_BLOCK_ROWS, TILE_VALUES), np.float32)
+    sums = np.empty((-(-rows // _BLOCK_ROWS), _BLOCK_ROWS, len(values)), np.float32)
+    for index, out in enumerate(sums):
+        block[:] = held[index] if index < len(held) else _whole_block(seed, index)
+        np.matmul(block, columns, out=out)
+    return sums.reshape(-1, len(values))[:rows].T.astype(np.float64) / TABLE_UNIT
 
 
 def tile_grid(size: tuple[int, int]) -> tuple[int, int]:
@@ -52,6 +54,21 @@ def join_tiles(tiles: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         sums = np.add.reduceat(picture, np.cumsum(repeats) - repeats, dtype=np.float32)
         picture = (sums / repeats[:, None, None]).swapaxes(0, 1)
     return picture
+
+
+@lru_cache(maxsize=1)
+def _held_rows(seed: int, rows: int) -> np.ndarray:
+    """Drawing Φ takes many times as long as measuring with it, and a node keeps its seed."""
+    held = np.empty((-(-rows // _BLOCK_ROWS), _BLOCK_ROWS, TILE_VALUES), np.int16)
+    for index, block in enumerate(held):
+        block[:] = _whole_block(seed, index)
+    return held
+
+
+def _whole_block(seed: int, index: int) -> np.ndarray:
+    """Rows of Φ, times TABLE_UNIT."""
+    places = _table_places(seed, index * _BLOCK_ROWS, _BLOCK_ROWS)
+    return gaussian_table().astype(np.int16).take(places, mode="wrap")
 
 
 def _table_places(seed: int, first: int, count: int) -> np.ndarray:

@@ -26,7 +26,15 @@ def test_dense_entries_are_independent_unit_gaussians():
 @given(st.integers(0, 65535), st.integers(1, 20), generators)
 def test_measuring_in_blocks_is_the_matrix_product(seed, rows, rng):
     values = rng.integers(-255, 256, (2, dense.TILE_VALUES))
-    assert (dense.measure(values, seed, rows) == values @ dense.matrix_rows(seed, 0, rows).T).all()
+    exact = values @ dense.matrix_rows(seed, 0, rows).T
+    assert np.allclose(dense.measure(values, seed, rows), exact, rtol=0, atol=0.05)
+
+
+def test_rows_past_those_that_are_held_are_drawn_again_alike():
+    values = np.random.default_rng(0).integers(-255, 256, (1, dense.TILE_VALUES))
+    exact = values @ dense.matrix_rows(5, 0, 901).T
+    for _ in range(2):
+        assert np.allclose(dense.measure(values, 5, 901), exact, rtol=0, atol=0.05)
 
 
 @given(sizes, generators)
