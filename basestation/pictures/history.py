@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from basestation.pictures.change_of_axes import MOSTLY, turn_planes
 from basestation.pictures.observation import Observation
 from node.sensing.bands import Bands
 
@@ -72,9 +73,6 @@ class History:
         return roots @ roots.T, np.sqrt(energy.diagonal() / np.maximum(seen.sum(axis=1), 1))
 
     def _turn(self, observations: Sequence[Observation], frames: list[int]) -> None:
-        # Stills need no Numba.
-        from basestation.pictures.change_of_axes import MOSTLY, turn_planes
-
         own = np.array([observations[frame].axes.matrix() for frame in frames])
         turns, variances = (
             observations[-1].axes.matrix() @ own.mT,

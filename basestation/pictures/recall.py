@@ -11,6 +11,7 @@ import dataclasses
 import numpy as np
 
 from basestation.pictures.history import History
+from basestation.pictures.kriging import krige
 
 # The kernels that are mixed: a power of the frames' similarity, and a lifetime in frames.
 _KERNELS = ((1, np.inf), (1, 30), (1, 8), (1, 2), (3, np.inf), (9, np.inf))
@@ -48,21 +49,26 @@ def alone(history: History) -> Posterior:
 
 def recall(history: History, similarity: np.ndarray, contrast: np.ndarray) -> Posterior:
     """From all frames of `history`, given what its `compare` found."""
-    from basestation.pictures.kriging import krige  # Numba is slow to load, and stills need none.
-
     bands, frames = history.bands, len(similarity)
     deviations = _deviations(history.variances, similarity, contrast)
     mean, error, expected = np.zeros((3, *history.values.shape[1:]), np.float32)
     sources = np.zeros(frames)
-    for (plane, band), correlation in _correlations(history, deviations, similarity).items():
-        rows = slice(*bands.edges[band : band + 2])
-        scale = deviations[:, plane, band]
-        order = np.append(np.argsort(-correlation[-1, :-1]), frames - 1)
-        series = history.values[:, plane, rows], history.noise[:, plane, rows]
-        mean[plane, rows], error[plane, rows], expected[plane, rows], weights = krige(
-            correlation * scale * scale[:, None], order, *series
+    if by_band := _correlations(history, deviations, similarity):
+        planes, numbers = np.transpose(list(by_band))
+        correlations, scales = np.stack(list(by_band.values())), deviations[:, planes, numbers].T
+        chosen = np.zeros(deviations.shape[1:], bool)
+        chosen[planes, numbers] = True
+        cells = bands.spread(chosen)
+        mean[cells], error[cells], expected[cells], weights = krige(
+            correlations * scales[:, None] * scales[:, :, None],
+            np.argsort(-correlations[:, -1, :-1]),
+            bands.lengths[numbers],
+            *(
+                each.reshape(frames, -1).compress(cells.ravel(), 1)
+                for each in (history.values, history.noise)
+            ),
         )
-        sources += np.maximum(weights, 0) * bands.lengths[band] * scale[-1]
+        sources = scales[:, -1] @ np.maximum(weights, 0)
     variances = deviations[-1] ** 2
     error = np.where(error > 0, error, bands.spread(np.nan_to_num(variances, nan=1)))
     change = _change(history, mean, sources[:-1], contrast)

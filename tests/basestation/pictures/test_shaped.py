@@ -206,19 +206,26 @@ def test_a_scene_of_another_size_is_dropped(decoder):
     assert (decoder.decode(packets, scene=scene).picture == decoder.decode(packets).picture).all()
 
 
-@given(st.integers(1, 6), st.integers(0, 2**32).map(np.random.default_rng))
-def test_kriging_is_gaussian_conditioning(frames, rng):
-    root = rng.normal(size=(frames, frames))
-    covariance, values = root @ root.T, rng.normal(size=(frames, 1)).astype("f4")
-    noise = (rng.uniform(0.1, 1, (frames, 1)) * (rng.random((frames, 1)) < 0.7)).astype("f4")
-    order = np.append(rng.permutation(frames - 1), frames - 1)
-    estimate, variance, expected, weights = krige(covariance, order, values, noise)
-    seen = noise[:, 0] > 0
-    exact = np.linalg.solve(
-        covariance[seen][:, seen] + np.diag(noise[seen, 0]), covariance[-1, seen]
-    )
-    assert np.allclose(weights[seen], exact)
-    assert np.allclose(estimate, exact @ values[seen])
-    assert np.allclose(variance, covariance[-1, -1] - exact @ covariance[-1, seen])
-    noise[-1] = 0
-    assert np.allclose(expected, krige(covariance, order, values, noise)[0])
+@given(st.integers(2, 12), st.integers(0, 2**32).map(np.random.default_rng))
+def test_kriging_is_gaussian_conditioning_on_the_first_six_frames_that_measured(frames, rng):
+    roots, lengths = rng.normal(size=(2, frames, frames)), np.array([3, 2])
+    covariances, values = roots @ roots.mT, rng.normal(size=(frames, 5))
+    noise = rng.uniform(0.1, 1, values.shape) * (rng.random(values.shape) < 0.7)
+    orders = np.array([rng.permutation(frames - 1) for _ in lengths])
+    got, weights = krige(covariances, orders, lengths, values, noise), np.zeros((2, frames))
+    for column, group in enumerate([0, 0, 0, 1, 1]):
+        covariance, doubt = covariances[group], noise[:, column]
+
+        def gains(used, covariance=covariance, doubt=doubt):
+            noisy = covariance[np.ix_(used, used)] + np.diag(doubt[used])
+            return np.linalg.solve(noisy, covariance[-1, used])
+
+        last = [frames - 1] if doubt[-1] else []
+        earlier = [frame for frame in orders[group] if doubt[frame]][: 6 - len(last)]
+        used = earlier + last
+        assert np.isclose(got.expected[column], gains(earlier) @ values[earlier, column])
+        assert np.isclose(got.estimate[column], gains(used) @ values[used, column])
+        left = covariance[-1, -1] - gains(used) @ covariance[-1, used]
+        assert np.isclose(got.variance[column], left)
+        weights[group, used] += gains(used)
+    assert np.allclose(got.weights, weights)
