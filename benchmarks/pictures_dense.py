@@ -1,6 +1,6 @@
-"""The dense path at the paper's five ratios: PSNR / SSIM / ms, stage by stage and beside peers.
+"""The dense path at the paper's five ratios: PSNR / SSIM / ms, stage by stage.
 
-Run: uv run --with deepinv --with ptwt --with scikit-image python -m benchmarks.pictures_dense
+Run: uv run --with scikit-image python -m benchmarks.pictures_dense
 """
 
 from collections.abc import Callable, Sequence
@@ -15,7 +15,6 @@ from basestation.pictures.dense import DenseDecoder, Tile, read_tiles
 from basestation.pictures.quality import Estimate, psnr, to_bytes
 from basestation.support.sampling import evenly
 from benchmarks.pictures_common import load, options, timed
-from benchmarks.pictures_dense_peers import Peers, Solver
 from benchmarks.tables import show
 from node.packet import parse
 from node.packets import dense
@@ -55,37 +54,25 @@ def each(solve: Callable[[Tile], Estimate], tiles: list[Tile]) -> list[np.ndarra
     return [solve(tile).picture for tile in tiles]
 
 
-def together(solve: Solver, tiles: list[Tile]) -> np.ndarray:
-    return solve(np.vstack([t.measured for t in tiles]), np.vstack([t.means for t in tiles]))
-
-
-def table(title: str, decoder: DenseDecoder, pictures: np.ndarray, with_peers: bool) -> None:
+def table(title: str, decoder: DenseDecoder, pictures: np.ndarray) -> None:
     columns = []
     for ratio in RATIOS:
         tiles = measure(pictures, ratio)
         auto(decoder, tiles[0])  # builds the operators
-        solvers = {name: partial(each, solve) for name, solve in stages(decoder).items()}
-        if with_peers:
-            peers = Peers(decoder.operator(tiles[0]).sensing).solvers()
-            solvers = {"`auto`": solvers["`auto`"], "`engecs`": partial(each, decoder.engecs)}
-            solvers |= {name: partial(together, solve) for name, solve in peers.items()}
-        columns.append({name: cell(pictures, partial(f, tiles)) for name, f in solvers.items()})
+        solvers = {name: partial(each, solve, tiles) for name, solve in stages(decoder).items()}
+        columns.append({name: cell(pictures, solve) for name, solve in solvers.items()})
     show(f"{title}, {len(pictures)} pictures", RATIOS)
     for name in columns[0]:
         show(name, [column[name] for column in columns])
 
 
 def main() -> None:
-    parser = options(__doc__)
-    parser.add_argument("--slow", type=int, default=4, help="pictures for engecs and the peers")
-    args = parser.parse_args()
+    args = options(__doc__).parse_args()
     shipped = Decoder()
     decoder = DenseDecoder(shipped.model, shipped.engine)
     sets = [load(args.data / "check" / name) for name in ("seedlings", "aberystwyth")]
     for name, pictures in zip(("seedlings", "aberystwyth"), sets, strict=True):
-        table(name, decoder, pictures, with_peers=False)
-    if args.slow:
-        table("both", decoder, evenly(np.concatenate(sets), args.slow), with_peers=True)
+        table(name, decoder, pictures)
     pictures = np.concatenate([evenly(pictures, 15) for pictures in sets])
     show("bits a measurement, at ratio 10", range(4, 9))
     solvers = [partial(each, partial(auto, decoder), measure(pictures, 10, n)) for n in range(4, 9)]

@@ -10,7 +10,6 @@ import deepinv
 import numpy as np
 import torch
 
-from basestation.pictures.model import SHIPPED, weights_path
 from node.sensing.spectrum import COLOUR
 
 ITERATIONS = 200
@@ -34,10 +33,9 @@ class Peers:
 
     def solvers(self) -> dict[str, Solver]:
         return {
-            "wavelet Lasso": partial(self._on_planes, partial(self._fista, "wavelet")),
+            "Lasso": partial(self._on_planes, partial(self._fista, "wavelet")),
             "TV": partial(self._on_planes, partial(self._fista, "tv")),
-            "plug-and-play BM3D": partial(self._on_planes, self._bm3d),
-            "CSGM": self._csgm,
+            "plug-and-play": partial(self._on_planes, self._bm3d),
         }
 
     def _on_planes(self, solve: Callable, measured: np.ndarray, means: np.ndarray) -> np.ndarray:
@@ -66,33 +64,3 @@ class Peers:
         for sigma in BM3D_SIGMAS.tolist():
             planes = self._project(denoise(self._project(planes, target), sigma), target)
         return planes
-
-    def _csgm(self, measured: np.ndarray, means: np.ndarray) -> np.ndarray:
-        """As the paper ran it: the same generator, and the better of two 500-step searches."""
-        torch.manual_seed(0)
-        physics = deepinv.physics.LinearPhysics(A=lambda x: x.flatten(1) @ self.sensing.T)
-        search = deepinv.models.CSGMGenerator(Generator(), 500, 0, 0.1).eval()
-        pictures = []
-        for row in torch.from_numpy(measured + np.tile(means, 64 * 64) @ self.sensing.numpy().T):
-            tries = torch.cat([search(row[None], physics).detach() for _ in range(2)])
-            pictures.append(tries[(physics.A(tries) - row).norm(dim=1).argmin()].numpy())
-        return np.stack(pictures)
-
-
-class Generator(torch.nn.Module):
-    """The shipped generator's weights, run by PyTorch."""
-
-    nz = 100
-
-    def __init__(self) -> None:
-        super().__init__()
-        saved = np.load(weights_path(SHIPPED, "generator"))
-        self.matrix, self.bias, *rest = (torch.from_numpy(w).float() for w in saved.values())
-        self.kernels = [kernel.permute(3, 2, 0, 1).contiguous() for kernel in rest[::2]]
-        self.biases = rest[1::2]
-
-    def forward(self, latent: torch.Tensor) -> torch.Tensor:
-        x = torch.tanh(latent.flatten(1) @ self.matrix + self.bias).view(1, 4, 4, -1).movedim(3, 1)
-        for kernel, bias in zip(self.kernels, self.biases, strict=True):
-            x = torch.tanh(torch.conv_transpose2d(x, kernel, bias, 2, 1)[..., :-1, :-1])
-        return x.movedim(1, 3)

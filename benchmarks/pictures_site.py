@@ -1,6 +1,6 @@
-"""`auto` beside `engecs` where the paper is at its best: on a site's own model, and under noise.
+"""What a site's own model gains over the shipped one, in the weeks after it was trained.
 
-Run: python -m benchmarks.pictures_site [site] [noise]
+Run: python -m benchmarks.pictures_site
 """
 
 import argparse
@@ -8,19 +8,16 @@ import datetime
 import json
 import shutil
 import subprocess
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 from basestation.pictures import Decoder
 from basestation.pictures.link import over_link
-from basestation.pictures.quality import psnr, to_bytes, to_signed
 from basestation.support.children import own_program
 from basestation.support.sampling import evenly
 from benchmarks.pictures_common import load, options
 from benchmarks.tables import show
-from node.encoder import Encoder
 from node.pictures import list_pictures
 from node.pictures.dates import picture_time
 from node.settings import Sensing
@@ -58,8 +55,7 @@ def site(args: argparse.Namespace) -> None:
     few = evenly(later, args.slow)
     for ratio in (20, 100):
         row(f"`engecs`, ratio {ratio}", few, Sensing(ratio=ratio), "engecs")
-    for budget in (51, 222):
-        row(f"`engecs`, {budget} bytes, alone", few, Sensing(bytes=budget, stills=True), "engecs")
+    row("`engecs`, 222 bytes, alone", few, Sensing(bytes=222, stills=True), "engecs")
 
 
 def site_model(paths: list[Path], work: Path) -> Decoder:
@@ -68,50 +64,16 @@ def site_model(paths: list[Path], work: Path) -> Decoder:
         pictures.mkdir(parents=True, exist_ok=True)
         for path in paths:
             shutil.copyfile(path, pictures / path.name)
-        train = own_program("export", "train", pictures, "--out", model, "--minutes", "3", "1", "1")
+        train = own_program("export", "train", pictures, "--out", model, "--minutes", "6", "1", "1")
         subprocess.run(train, check=True)
     return Decoder(model)
 
 
-def noise(args: argparse.Namespace) -> None:
-    checks = [load(args.data / "check" / name) for name in ("seedlings", "aberystwyth")]
-    pictures, decoder, ratios = evenly(np.concatenate(checks), 4), Decoder(), (10, 50, 100)
-
-    def row(title: str, spoil: Callable[[np.ndarray], np.ndarray]) -> None:
-        cells = []
-        for ratio in ratios:
-            frames = [(p, Encoder(Sensing(ratio=ratio)).encode(spoil(p))) for p in pictures]
-            auto, engecs = (
-                np.mean([psnr(p, decoder.decode(packets, method).picture) for p, packets in frames])
-                for method in ("auto", "engecs")
-            )
-            cells.append(f"{auto:.2f} / {engecs:.2f}")
-        stills = over_link(decoder, map(spoil, pictures), Sensing(bytes=51, stills=True))
-        show(title, [*cells, np.mean([psnr(pictures[got.frame], got.picture) for got in stills])])
-
-    show("`auto` / `engecs` at ratio", [*ratios, "`auto`, 51 bytes, alone"])
-    row("Gaussian noise, σ 0.2", gaussian)
-    row("2% salt and pepper", salt_and_pepper)
-
-
-def gaussian(picture: np.ndarray) -> np.ndarray:
-    return to_bytes(to_signed(picture) + np.random.default_rng(0).normal(0, 0.2, picture.shape))
-
-
-def salt_and_pepper(picture: np.ndarray) -> np.ndarray:
-    draw = np.random.default_rng(0).random((*picture.shape[:2], 1))
-    return np.where(draw < 0.01, 0, np.where(draw < 0.02, 255, picture)).astype(np.uint8)
-
-
 def main() -> None:
-    parts = {"site": site, "noise": noise}
     parser = options(__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts), metavar="site|noise")
-    parser.add_argument("--slow", type=int, default=10, help="pictures scored by engecs")
+    parser.add_argument("--slow", type=int, default=30, help="pictures scored by engecs")
     parser.add_argument("--work", type=Path, default=Path("out/site"), help="keeps the model")
-    args = parser.parse_args()
-    for name in args.parts:
-        parts[name](args)
+    site(parser.parse_args())
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from PIL import Image
 from basestation.pictures import Decoder
 from basestation.pictures.latent_search import LATENTS, STEPS, Objective, search
 from basestation.pictures.quality import to_signed
+from basestation.pictures.search_matrix import SearchMatrix
 from basestation.support.runtime import onnxruntime
 from benchmarks.pictures_common import load, options, timed
 from benchmarks.tables import show
@@ -41,18 +42,25 @@ def beside_tensorflow(decoder: Decoder, pictures: np.ndarray) -> float:
     os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1")
     engines, rows = (Decoder(backend="tf").engine, decoder.engine), []
     for ratio in RATIOS:
-        sensing = dense.matrix_rows(0, 0, round(dense.TILE_VALUES / ratio)).astype(np.float32)
-        objective = Objective.published(sensing, sensing @ to_signed(pictures[0]).ravel())
+        matrix = SearchMatrix(
+            dense.matrix_rows(0, 0, round(dense.TILE_VALUES / ratio)).astype("f4")
+        )
+        objective = Objective.published(matrix, matrix.exact @ to_signed(pictures[0]).ravel())
         start = np.random.default_rng(0).normal(size=(1, 100))
         theirs, ours = (
-            median_time(partial(search, e, objective, start), [50] * 3) for e in engines
+            median_time(partial(search, e, objective, start), [50] * 5) for e in engines
         )
         run = timed(search, engines[0], objective, start, STEPS)[1]
-        frames = list(map(Encoder(Sensing(ratio=ratio)).encode, pictures))
+        encode = Encoder(Sensing(ratio=ratio)).encode
+        node, frames = median_time(encode, list(pictures)), list(map(encode, pictures))
+        avif = median_time(partial(save_avif, 6), list(map(Image.fromarray, pictures)))
         auto = median_time(decoder.decode, frames)
-        rows.append((theirs / 50, ours / 50, theirs / ours, run, auto, run / auto))
+        starts = median_time(partial(decoder.decode, method="engecs"), frames[:3])
+        step = theirs / 50, ours / 50, theirs / ours
+        rows.append((*step, run, starts, run / starts, auto, run / auto, node, avif, avif / node))
     show("ms, at ratio", RATIOS)
-    titles = "step, TensorFlow", "step, ONNX", "ratio", "500 steps, TensorFlow", "`auto`", "ratio"
+    titles = "step, TensorFlow", "step, ONNX", "ratio", "500 steps, TensorFlow", "`engecs`", "ratio"
+    titles += "`auto`", "ratio", "node", "AVIF", "ratio"
     for title, values in zip(titles, zip(*rows, strict=True), strict=True):
         show(title, values)
     return rows[RATIOS.index(20)][3]
@@ -117,7 +125,6 @@ def networks(decoder: Decoder, camera: Path) -> None:
         return dict(call.args for call in run.call_args_list)[network]
 
     tile, latent = given("dense_refiner", ratio=20), np.ones((1, LATENTS))
-    step = vars(Objective.published(tile["sensing"], tile["measured"][0])) | {"rate": 0.1}
     for network, case, inputs in (
         ("shaped_refiner", "64×64", given("shaped_refiner")),
         ("shaped_refiner", "640×480", given("shaped_refiner", size=(640, 480))),
@@ -125,7 +132,6 @@ def networks(decoder: Decoder, camera: Path) -> None:
         ("dense_refiner", "16 tiles", given("dense_refiner", ratio=20, size=(256, 256))),
         ("encoder", "1 tile", {"picture": tile["prior"]}),
         ("generator", "1 tile", {"latent": latent}),
-        ("search_step", "ratio 20", step | dict.fromkeys(("latent", "mean", "square"), latent)),
     ):
         floats = {name: np.asarray(value, np.float32) for name, value in inputs.items()}
         work = count_flops(model.folder / f"{network}.onnx", floats) / 1e6

@@ -23,13 +23,13 @@ from node.sensing import dense
 _BATCH = 16
 _TRIAL_ROWS = 160
 _TEST_ROWS = 256
-_SEARCH_ROWS = 640
 _TRIAL_STEPS = 2
 _SEARCH_STEPS = 30
 _SEARCH_RATE = 0.1
 _MISFIT_SHARE = 0.15  # of a picture's variance, that G(z) is expected to miss
 _REFINER_SAY = (0.12, 0.36)  # unexplained shares at which it has none of the say, and all
 _CAUTION = 2  # the generator's latents are less Gaussian than its prior says
+_LEAST_MISFIT = 1e-3  # for a flat picture
 _MIN_SCORE = 3.5
 _MIN_EXPLAINED = 0.2
 _NO_PRIOR = np.zeros((1, *TILE_SHAPE), np.float32)
@@ -92,8 +92,13 @@ class DenseDecoder:
         return Estimate(dense.join_tiles(tiles, size), float(error))
 
     def engecs(self, tile: Tile) -> Estimate:
-        objective = Objective.published(self.operator(tile).sensing, self._with_means(tile))
-        return self.closed_form(tile, _NO_PRIOR).replaced_by(engecs(self._engine, objective))
+        linear = self.closed_form(tile, _NO_PRIOR)
+        # G(z) misses about what the closed form does, and that takes in any noise.
+        misfit = _CAUTION * dense.TILE_VALUES * linear.error**2 + _LEAST_MISFIT
+        matrix, measured = self.operator(tile).for_search, self.with_means(tile)
+        return linear.replaced_by(
+            engecs(self._engine, Objective.likeliest(matrix, measured, misfit))
+        )
 
     def closed_form(self, tile: Tile, prior: np.ndarray) -> Estimate:
         operator = self.operator(tile)
@@ -150,15 +155,14 @@ class DenseDecoder:
     def _search(
         self, tile: Tile, operator: Operator, latent: np.ndarray, misfit: float, steps: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        sensing = operator.sensing[:_SEARCH_ROWS]
-        measured = self._with_means(tile)[: len(sensing)]
-        weights = np.full(len(sensing), 1 / (_CAUTION * misfit + 1e-3))
-        objective = Objective(sensing, measured, weights, alpha=1, beta=0)
+        measured = self.with_means(tile)[: len(operator.sensing)]
+        weights = np.full(len(measured), 1 / (_CAUTION * misfit + _LEAST_MISFIT))
+        objective = Objective(operator.for_search, measured, weights, alpha=1, beta=0)
         latent = search(self._engine, objective, latent, steps, _SEARCH_RATE)
         drawn = self._engine.generate(latent)
         return latent, drawn - drawn.mean(axis=(1, 2))
 
-    def _with_means(self, tile: Tile) -> np.ndarray:
+    def with_means(self, tile: Tile) -> np.ndarray:
         """y = Φx."""
         return tile.measured[0] + self.operator(tile).flat_colours @ tile.means[0]
 

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from basestation.pictures.latent_search import Engine
-from basestation.pictures.model import Model, load_weights
+from basestation.pictures.model import FLOAT_SEARCH_STEP, SEARCH_STEP, Model, load_weights
+from basestation.pictures.search_matrix import SearchMatrix
 from basestation.support.runtime import CUDA, OrtValue
 from node.errors import SparsefieldError
 
@@ -23,12 +24,20 @@ class OnnxEngine:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._session = model.session("search_step")
-        self._device = "cuda" if self._session.get_providers()[0] == CUDA else "cpu"
+        self._device = "cuda" if model.provider == CUDA else "cpu"
+        # CUDA has no kernel for Φ in eight bits. Format 1 has one graph, which takes Φ as it is.
+        two_graphs, on_cpu = model.manifest["format"] > 1, self._device == "cpu"
+        self._rounds = two_graphs and on_cpu
+        graph = FLOAT_SEARCH_STEP if two_graphs and not on_cpu else SEARCH_STEP
+        self._session = model.session(graph)
         self._outputs = [output.name for output in self._session.get_outputs()]
 
     def put(self, array: np.ndarray) -> OrtValue:
         return OrtValue.ortvalue_from_numpy(array, self._device, 0)
+
+    def put_matrix(self, matrix: SearchMatrix) -> dict[str, OrtValue]:
+        arrays = matrix.rounded if self._rounds else {"sensing": matrix.exact}
+        return {name: self.put(array) for name, array in arrays.items()}
 
     def step(self, inputs: dict[str, OrtValue]) -> dict[str, OrtValue]:
         binding = self._session.io_binding()
@@ -65,6 +74,9 @@ class TensorFlowEngine:
 
     def put(self, array: np.ndarray) -> Any:
         return self._to_tensor(array)
+
+    def put_matrix(self, matrix: SearchMatrix) -> dict[str, Any]:
+        return {"sensing": self.put(matrix.exact)}
 
     def step(self, inputs: dict[str, Any]) -> dict[str, Any]:
         return self._step(inputs)

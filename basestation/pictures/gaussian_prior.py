@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from basestation.pictures.search_matrix import SearchMatrix
 from node.sensing.dense import TILE
 from node.sensing.spectrum import analyse, synthesise
 
@@ -47,7 +48,12 @@ class Operator:
 
     @property
     def nbytes(self) -> int:
-        return self.sensing.nbytes + 2 * self.gram.nbytes
+        """With the search's two copies of Φ in eight bits."""
+        return self.sensing.nbytes + 2 * self.sensing.size + 2 * self.gram.nbytes
+
+    @cached_property
+    def for_search(self) -> SearchMatrix:
+        return SearchMatrix(self.sensing)
 
     @cached_property
     def flat_colours(self) -> np.ndarray:

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from basestation.pictures.latent_search import Engine, Objective, engecs
+from basestation.pictures.search_matrix import SearchMatrix
 from node.sensing import spectrum
 from node.sensing.bands import bands_for
 from node.sensing.dense import TILE, TILE_VALUES
@@ -14,16 +15,15 @@ _COARSE_BANDS = (6, 3, 3)
 
 def drawn_like(engine: Engine, estimate: np.ndarray) -> np.ndarray:
     """Algorithm 1, with the coarse coefficients for measurements."""
-    # Scaled to the length of a row of the dense Φ, which the paper's settings assume.
-    sensing = _coarse_rows() * np.sqrt(len(_coarse_rows()), dtype=np.float32)
-    measured = sensing @ _resized(estimate, (TILE, TILE)).ravel()
-    drawn = engecs(engine, Objective.published(sensing, measured))
+    matrix = _coarse_rows()
+    measured = matrix.exact @ _resized(estimate, (TILE, TILE)).ravel()
+    drawn = engecs(engine, Objective.published(matrix, measured))
     return _resized(drawn, (estimate.shape[1], estimate.shape[0]))
 
 
 @cache
-def _coarse_rows() -> np.ndarray:
-    """Orthonormal rows over a tile: the three means and the coarse colour-DCT coefficients."""
+def _coarse_rows() -> SearchMatrix:
+    """Orthogonal rows over a tile: the three means and the coarse colour-DCT coefficients."""
     bands = bands_for((TILE, TILE))
     chosen = [
         plane * TILE**2 + place
@@ -31,8 +31,10 @@ def _coarse_rows() -> np.ndarray:
         for place in (0, *bands.order[: bands.edges[count]])
     ]
     units = np.zeros((len(chosen), TILE_VALUES), np.float32)
-    units[np.arange(len(chosen)), chosen] = 1
-    return spectrum.synthesise(units.reshape(-1, 3, TILE, TILE)).reshape(len(chosen), -1)
+    # The mean square of what they measure is then its energy, as the paper's settings assume.
+    units[np.arange(len(chosen)), chosen] = np.sqrt(len(chosen))
+    rows = spectrum.synthesise(units.reshape(-1, 3, TILE, TILE))
+    return SearchMatrix(rows.reshape(len(chosen), -1))
 
 
 def _resized(picture: np.ndarray, size: tuple[int, int]) -> np.ndarray:

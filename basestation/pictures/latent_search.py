@@ -5,6 +5,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from basestation.pictures.search_matrix import SearchMatrix
+
 LATENTS = 100
 ADAM_DECAYS = (0.9, 0.999)
 
@@ -13,6 +15,9 @@ STARTS = 5
 STEPS = 500
 RATE = 0.1
 THRESHOLD = 50
+ALPHA = BETA = 0.1
+
+_TRIAL_STEPS = 100  # by which a start has shown where it leads
 
 
 class Engine(Protocol):
@@ -21,6 +26,8 @@ class Engine(Protocol):
     name: str
 
     def put(self, array: np.ndarray) -> Any: ...
+
+    def put_matrix(self, matrix: SearchMatrix) -> dict[str, Any]: ...
 
     def step(self, inputs: dict[str, Any]) -> dict[str, Any]: ...
 
@@ -33,33 +40,45 @@ class Engine(Protocol):
 class Objective:
     """Σ w·(r² + β|r|) + α‖z‖², where r = ΦG(z) − y: equation 9, with a weight w for each row."""
 
-    sensing: np.ndarray
+    matrix: SearchMatrix
     measured: np.ndarray
     weights: np.ndarray
     alpha: float
     beta: float
 
     @classmethod
-    def published(cls, sensing: np.ndarray, measured: np.ndarray) -> "Objective":
+    def published(cls, matrix: SearchMatrix, measured: np.ndarray) -> "Objective":
         """The mean over the rows, the only scale on which the paper's threshold makes sense."""
-        return cls(sensing, measured, np.full(len(sensing), 1 / len(sensing)), 0.1, 0.1)
+        return cls(matrix, measured, np.full(len(measured), 1 / len(measured)), ALPHA, BETA)
 
-    def distances(self, pictures: np.ndarray) -> np.ndarray:
-        residuals = pictures.reshape(len(pictures), -1) @ self.sensing.T - self.measured
-        return residuals**2 @ self.weights
+    @classmethod
+    def likeliest(cls, matrix: SearchMatrix, measured: np.ndarray, misfit: float) -> "Objective":
+        """Least at the likeliest z, if each row misses the best G(z) with a variance of `misfit`.
+
+        With few rows, the mean lets 100 latents fit what G cannot draw, and spoils the picture.
+        """
+        return cls(matrix, measured, np.full(len(measured), ALPHA / misfit), ALPHA, BETA)
+
+    def residuals(self, picture: np.ndarray) -> np.ndarray:
+        return self.matrix.exact @ picture.ravel() - self.measured
+
+    def loss(self, latent: np.ndarray, residuals: np.ndarray) -> float:
+        misses = residuals**2 + self.beta * np.abs(residuals)
+        return float(misses @ self.weights + self.alpha * np.sum(latent**2))
 
 
 def search(
-    engine: Engine, objective: Objective, latents: np.ndarray, steps: int, rate: float = RATE
+    engine: Engine, objective: Objective, latent: np.ndarray, steps: int, rate: float = RATE
 ) -> np.ndarray:
-    """Adam from each of `latents` [starts, 100], all at once."""
+    """Adam from `latent` [1, 100]."""
 
     def put(value: Any) -> Any:
         return engine.put(np.asarray(value, np.float32, order="C"))
 
-    fixed = {name: put(value) for name, value in vars(objective).items()}
-    zeros = np.zeros_like(latents)
-    state = {"latent": put(latents), "mean": put(zeros), "square": put(zeros)}
+    fixed = {name: put(value) for name, value in vars(objective).items() if name != "matrix"}
+    fixed |= engine.put_matrix(objective.matrix)
+    zeros = np.zeros_like(latent)
+    state = {"latent": put(latent), "mean": put(zeros), "square": put(zeros)}
     for step in range(1, steps + 1):
         unbiased = rate * np.sqrt(1 - ADAM_DECAYS[1] ** step) / (1 - ADAM_DECAYS[0] ** step)
         outputs = engine.step({**fixed, **state, "rate": put(unbiased)})
@@ -68,7 +87,13 @@ def search(
 
 
 def engecs(engine: Engine, objective: Objective) -> np.ndarray:
-    """Algorithm 1 of EnGe-CSNet: the first start to pass the threshold, or else the closest."""
-    latents = np.random.default_rng(0).standard_normal((STARTS, LATENTS))
-    pictures = engine.generate(search(engine, objective, latents, STEPS))
-    return pictures[np.maximum(objective.distances(pictures), THRESHOLD).argmin()]
+    """Algorithm 1 of EnGe-CSNet, except that only the best start takes all of its steps."""
+    tried = []
+    for start in np.random.default_rng(0).standard_normal((STARTS, 1, LATENTS)):
+        latent = search(engine, objective, start, _TRIAL_STEPS)
+        residuals = objective.residuals(engine.generate(latent))
+        tried.append((objective.loss(latent, residuals), latent))
+        if np.mean(residuals**2) < THRESHOLD:
+            break
+    _, best = min(tried, key=lambda each: each[0])
+    return engine.generate(search(engine, objective, best, STEPS - _TRIAL_STEPS))[0]

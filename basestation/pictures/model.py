@@ -18,6 +18,8 @@ SHIPPED_BEFORE = ("ecd08dbf2201",)
 MANIFEST = "model.json"
 SPECTRUM = "spectrum.npy"
 CHANGE_REFINER = "change_refiner"
+SEARCH_STEP = "search_step"
+FLOAT_SEARCH_STEP = "float_search_step"
 
 
 class Model:

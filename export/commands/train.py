@@ -91,13 +91,16 @@ def _tell(report: "Report", pictures: "Collection", out: Path) -> None:
     else:
         print(f"Held out: the last {held} by name, as there are no later days to spare.")
         print("If they show the scene that was trained on, expect less on days to come.")
-    models = {"before": report.before, "in use": report.live, "now": report.after}
+    models = {"before": report.before, "now": report.after}
+    models |= {"finished": report.finished, "in use": report.live}
     columns = {title: scores.cases for title, scores in models.items() if scores}
     print(f"{'Mean PSNR in dB':28}" + "".join(f"{title:>10}" for title in columns))
     for case in report.after.cases:
         print(f"  {case:26}" + "".join(f"{cases[case]:10.2f}" for cases in columns.values()))
+    if report.finished:
+        print('It was then finished on those days too, so only "now" scores unseen pictures.')
     if report.live and report.folder != out:
-        kinds = " and ".join(worse_for(report.live, report.after))
+        kinds = " and ".join(worse_for(report.live, report.finished or report.after))
         print(f"For {kinds} frames it is worse than the model in {out}, which stays in use.")
         print(f"The new model is kept in {report.folder}")
         return

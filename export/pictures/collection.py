@@ -2,6 +2,8 @@
 
 import dataclasses
 import datetime
+from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from PIL import Image
@@ -47,23 +49,41 @@ class Collection:
         return np.stack([fit_picture(i, self.size) for folder in self.folders for i in folder])
 
     def time_lapses(self) -> list[list[Image.Image]]:
-        return [folder for folder in self.folders if is_time_lapse(folder)]
+        return list(compress(self.folders, self._fixed))
 
     def choose(self, rng: np.random.Generator, count: int) -> list[Image.Image]:
+        return [_one_of(self.folders[folder], rng) for folder in self._choose_folders(rng, count)]
+
+    def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        """[count, 64, 64, 3] in [-1, 1], cropped, turned and tinted at random."""
+        return np.concatenate([vary([image], rng) for image in self.choose(rng, count)])
+
+    def scenes(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        """As `draw`, but a fixed camera's tiles are as its node sends them.
+
+        A generator is at its best when it learns a site just as it is seen.
+        """
+        scenes = []
+        for folder in self._choose_folders(rng, count):
+            image = _one_of(self.folders[folder], rng)
+            if self._fixed[folder]:
+                scenes.append(to_signed(rng.choice(cut_tiles(fit_picture(image, self.size)))))
+            else:
+                scenes.append(vary([image], rng)[0])
+        return np.stack(scenes)
+
+    @cached_property
+    def _fixed(self) -> list[bool]:
+        return [is_time_lapse(folder) for folder in self.folders]
+
+    def _choose_folders(self, rng: np.random.Generator, count: int) -> np.ndarray:
         sizes = np.array([len(folder) for folder in self.folders])
         shares = _SHARE_BY_COUNT * sizes / sizes.sum() + (1 - _SHARE_BY_COUNT) / len(sizes)
-        return [
-            self.folders[folder][rng.integers(sizes[folder])]
-            for folder in rng.choice(len(sizes), count, p=shares)
-        ]
+        return rng.choice(len(sizes), count, p=shares)
 
-    def draw(self, rng: np.random.Generator, count: int, varied: bool = True) -> np.ndarray:
-        """[count, 64, 64, 3] in [-1, 1]; if `varied`, cropped, turned and tinted at random."""
-        images = self.choose(rng, count)
-        if varied:
-            return np.concatenate([vary([image], rng) for image in images])
-        tiles = (cut_tiles(fit_picture(image, self.size)) for image in images)
-        return to_signed(np.stack([rng.choice(each) for each in tiles]))
+
+def _one_of(images: list[Image.Image], rng: np.random.Generator) -> Image.Image:
+    return images[rng.integers(len(images))]
 
 
 def vary(images: list[Image.Image], rng: np.random.Generator) -> np.ndarray:

@@ -1,5 +1,8 @@
 """EnGe-CSNet: a variational encoder E, a generator G and a discriminator D, trained together."""
 
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import keras
@@ -9,9 +12,17 @@ from keras import layers, ops
 from basestation.pictures.gaussian_prior import TILE_SHAPE
 from basestation.pictures.keras_generator import build_generator
 from basestation.pictures.latent_search import LATENTS
-from export.pictures.collection import Collection
+from export.pictures.fitting import fit, in_bfloat16
 
+Scenes = Callable[[np.random.Generator, int], np.ndarray]
+"""Gives that many tiles in [-1, 1]."""
+
+_RATE = 3e-3
+_WEIGHT_DECAY = 0.4  # With less, half of G's tanh units saturate.
+_LIKENESS = 1500
+_LEAST_ERROR = 5  # 40 dB
 _BATCH = 32
+_JUDGED = 4  # of each batch. D costs more than E and G together, and its terms are the smallest.
 
 
 def _convolutions(activation: str) -> list[keras.Layer]:
@@ -38,16 +49,31 @@ class EnGeCSNet(keras.Model):
         real = inputs["picture"]
         mean, log_variance = ops.split(self.encoder(real), 2, axis=1)
         latent = mean + ops.exp(log_variance / 2) * inputs["jitter"]
-        rebuilt, invented = self.generator(latent), self.generator(inputs["drawn"])
-        real_logit = self.discriminator(real)
+        rebuilt = self.generator(latent)
+        terms = 1 + log_variance - ops.exp(log_variance) - ops.square(mean)
+        divergence = -ops.sum(terms, axis=1, keepdims=True) / 2  # 14
+        # Equation 13's error as a logarithm. As it stands, the latents' cost outweighs it on a
+        # site's pictures, and half of them fall out of use.
+        likeness = _LIKENESS * ops.log(_squared_norm(rebuilt - real) + _LEAST_ERROR)
+        contest = self._contest(real[:_JUDGED], rebuilt[:_JUDGED], inputs["drawn"][:_JUDGED])
+        return likeness + _squared_norm(latent) + divergence + ops.mean(contest)  # 15
+
+    def _contest(self, real: Any, rebuilt: Any, drawn: Any) -> Any:
+        """The terms that D has a part in."""
+        invented, real_logit = self.generator(drawn), self.discriminator(real)
         invented_logit = self.discriminator(ops.stop_gradient(invented))
         telling = ops.softplus(-real_logit) + ops.softplus(invented_logit)  # 11
         fooling = ops.softplus(-self._judge(invented))  # 12
         verdicts = ops.sigmoid(self._judge(rebuilt)) - ops.stop_gradient(ops.sigmoid(real_logit))
-        likeness = _squared_norm(rebuilt - real) + _squared_norm(verdicts)  # 13
-        terms = 1 + log_variance - ops.exp(log_variance) - ops.square(mean)
-        divergence = -ops.sum(terms, axis=1, keepdims=True) / 2  # 14
-        return telling + fooling + (likeness + _squared_norm(latent) + divergence)  # 15
+        return telling + fooling + _squared_norm(verdicts)  # the last is the rest of 13
+
+    def learn(self, scenes: Scenes, minutes: float, checkpoint: Path) -> int:
+        """As `fitting.fit`."""
+        with in_bfloat16():
+            batches = partial(draw_batch, scenes)
+            return fit(
+                self, lambda _, loss: loss, batches, minutes, _RATE, checkpoint, _WEIGHT_DECAY
+            )
 
     def encode(self, pictures: Any) -> Any:
         return self.encoder(pictures)[:, :LATENTS]
@@ -61,14 +87,9 @@ def _squared_norm(batch: Any) -> Any:
     return ops.sum(ops.square(batch), axis=tuple(range(1, len(batch.shape))))[:, None]
 
 
-def own_loss(_: Any, loss: Any) -> Any:
-    return loss
-
-
 def draw_batch(
-    pictures: Collection, rng: np.random.Generator
+    scenes: Scenes, rng: np.random.Generator
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    # No crops or turns: the generator is at its best when it learns a site just as it is seen.
     jitter, drawn = rng.standard_normal((2, _BATCH, LATENTS), np.float32)
-    inputs = {"picture": pictures.draw(rng, _BATCH, varied=False), "jitter": jitter, "drawn": drawn}
+    inputs = {"picture": scenes(rng, _BATCH), "jitter": jitter, "drawn": drawn}
     return inputs, np.zeros((_BATCH, 1), np.float32)

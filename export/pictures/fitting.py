@@ -1,12 +1,14 @@
 """One training loop for every picture network, on any Keras backend."""
 
+import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import keras
 import numpy as np
+import tensorflow as tf
 from keras import ops
 from tqdm import tqdm
 
@@ -17,6 +19,7 @@ Batches = Callable[[np.random.Generator], tuple[Any, np.ndarray]]
 _CHECKPOINT_SECONDS = 60
 _WARM_UP_STEPS = 30
 _DECAY_SHARE = 0.6
+_PROCESSOR = Path("/proc/cpuinfo")
 
 
 class KernelMuon(keras.optimizers.Muon):
@@ -37,6 +40,19 @@ def log_error(truth: Any, picture: Any) -> Any:
     return 10 * ops.log10(ops.mean(ops.square(truth - picture), axis=(1, 2, 3)) + 1e-4)
 
 
+@contextlib.contextmanager
+def in_bfloat16() -> Iterator[None]:
+    """Convolutions and products in bfloat16, where the processor has it. Weights stay float32."""
+    option = "auto_mixed_precision_onednn_bfloat16"
+    native = _PROCESSOR.exists() and "avx512_bf16" in _PROCESSOR.read_text()
+    # The remapper cannot fuse what has been cast, and prints an error when it tries.
+    tf.config.optimizer.set_experimental_options({option: native, "remapping": not native})
+    try:
+        yield
+    finally:
+        tf.config.optimizer.set_experimental_options({option: False, "remapping": True})
+
+
 def fit(
     model: keras.Model,
     loss: Callable[[Any, Any], Any],
@@ -44,9 +60,12 @@ def fit(
     minutes: float,
     rate: float,
     checkpoint: Path,
+    weight_decay: float = 0.02,
 ) -> int:
     """Train a built model until `minutes` are spent, earlier runs included. Returns the steps."""
-    optimizer = KernelMuon(rate, ns_steps=5, momentum=0.9, weight_decay=0.02, global_clipnorm=5)
+    optimizer = KernelMuon(
+        rate, ns_steps=5, momentum=0.9, weight_decay=weight_decay, global_clipnorm=5
+    )
     model.compile(optimizer, loss, jit_compile=keras.backend.backend() == "jax")
     optimizer.build(model.trainable_variables)
     variables = model.weights + optimizer.variables

@@ -13,7 +13,14 @@ from basestation.pictures import change_inputs
 from basestation.pictures.gaussian_prior import Operator, refiner_inputs
 from basestation.pictures.keras_generator import search_step
 from basestation.pictures.latent_search import LATENTS
-from basestation.pictures.model import SPECTRUM, Model, load_weights, weights_path
+from basestation.pictures.model import (
+    FLOAT_SEARCH_STEP,
+    SEARCH_STEP,
+    SPECTRUM,
+    Model,
+    load_weights,
+    weights_path,
+)
 from basestation.pictures.quality import to_bytes
 from basestation.pictures.scene import Scene
 from basestation.pictures.shaped import observe
@@ -21,6 +28,7 @@ from basestation.pictures.shaped_inputs import transforms
 from export.pictures.change_refiner import ChangeRefiner
 from export.pictures.dense_refiner import DenseRefiner
 from export.pictures.enge_csnet import EnGeCSNet
+from export.pictures.quick_search_step import write_quick_step
 from export.pictures.shaped_refiner import ShapedRefiner
 from node import changes
 from node.encoder import Encoder
@@ -43,29 +51,34 @@ class Networks:
     def load(cls, folder: Path) -> "Networks":
         model = Model(folder)
         networks = cls(model.spectrum)
-        for name, network in networks._by_name().items():
+        for name, network in (networks._generative() | networks._refiners()).items():
             load_weights(network, model.folder_with(name), name)
         return networks
 
     def save(self, folder: Path, pictures: np.ndarray) -> None:
         """Write the weights and the ONNX files, checking each on `pictures` in [-1, 1]."""
-        from export.onnx_files import round_to_half
-
-        for name, network in self._by_name().items():
-            round_to_half(network)
-            path = weights_path(folder, name)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            np.savez(path, *(weight.astype(np.float16) for weight in network.get_weights()))
+        self.save_generator(folder, pictures)
+        _save_weights(folder, self._refiners())
         np.save(folder / SPECTRUM, self.spectrum)
-        operator = Operator.build(dense.matrix_rows(1, 0, 200).astype(np.float32), self.spectrum)
-        self._export_generator(folder, pictures, operator)
-        self._export_refiners(folder, pictures, operator)
+        self._export_refiners(folder, pictures, self._some_operator())
 
-    def _by_name(self) -> dict[str, keras.Model]:
+    def save_generator(self, folder: Path, pictures: np.ndarray) -> None:
+        """As `save`, for EnGe-CSNet's three networks alone."""
+        _save_weights(folder, self._generative())
+        self._export_generator(folder, pictures, self._some_operator())
+
+    def _some_operator(self) -> Operator:
+        return Operator.build(dense.matrix_rows(1, 0, 200).astype(np.float32), self.spectrum)
+
+    def _generative(self) -> dict[str, keras.Model]:
         return {
             "encoder": self.enge_csnet.encoder,
             "generator": self.enge_csnet.generator,
             "discriminator": self.enge_csnet.discriminator,
+        }
+
+    def _refiners(self) -> dict[str, keras.Model]:
+        return {
             "dense_refiner": self.dense_refiner,
             "shaped_refiner": self.shaped_refiner,
             "change_refiner": self.change_refiner,
@@ -81,7 +94,9 @@ class Networks:
         step |= {"sensing": operator.sensing, "measured": operator.measure(pictures)[0]}
         step |= {"weights": np.full(rows, 1 / rows)}
         step |= dict.fromkeys(("alpha", "beta", "rate"), np.array(0.1))
-        _write(folder / "search_step.onnx", partial(search_step, generator), step)
+        step = {name: np.asarray(value, np.float32) for name, value in step.items()}
+        _write(exact := folder / f"{FLOAT_SEARCH_STEP}.onnx", partial(search_step, generator), step)
+        write_quick_step(exact, folder / f"{SEARCH_STEP}.onnx", step)
 
     def _export_refiners(self, folder: Path, pictures: np.ndarray, operator: Operator) -> None:
         means = pictures.mean(axis=(1, 2))
@@ -107,6 +122,16 @@ class Networks:
         }
         by_size = {"pictures": [0, 1, 2], "map": [0, 1, 2]}
         _write(folder / "change_refiner.onnx", self.change_refiner.call, inputs, by_size)
+
+
+def _save_weights(folder: Path, networks: dict[str, keras.Model]) -> None:
+    from export.onnx_files import round_to_half
+
+    for name, network in networks.items():
+        round_to_half(network)
+        path = weights_path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        np.savez(path, *(weight.astype(np.float16) for weight in network.get_weights()))
 
 
 def _write(

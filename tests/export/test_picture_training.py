@@ -11,6 +11,7 @@ from PIL import Image
 from basestation.pictures import Decoder
 from basestation.pictures.link import over_link
 from basestation.pictures.model import SHIPPED
+from basestation.pictures.quality import to_bytes
 from export import onnx_files
 from export.going_live import draft_in, go_live
 from export.pictures import enge_csnet, layers
@@ -57,6 +58,7 @@ def test_the_manuals_training_gives_a_model_that_a_running_station_takes_up(
         examples.run(rebuild)
         assert models() == [manifest["version"]] != [manifest["started_from"]] == [shipped]
     assert "from 2024-05-2" in printed and "before" in printed and "time-lapse" in printed
+    assert "finished on those days" in printed and "finishing" in manifest["steps"]
     assert min(manifest["steps"].values()) >= 1 and not list(out.glob(".*"))
     assert Decoder(out / "previous").model_version == shipped
     for sensing in (Sensing(ratio=20), Sensing(bytes=222)):
@@ -112,7 +114,8 @@ def test_training_resumes_from_its_checkpoint(tmp_path):
 
 def test_the_discriminator_learns_from_equation_11_alone():
     model = enge_csnet.EnGeCSNet()
-    inputs, _ = enge_csnet.draw_batch(collection(time_lapse(4)), np.random.default_rng(0))
+    inputs, _ = enge_csnet.draw_batch(collection(time_lapse(4)).scenes, np.random.default_rng(0))
+    inputs = {name: batch[:4] for name, batch in inputs.items()}  # as many as it judges
     judge = model.discriminator
     with tf.GradientTape(persistent=True) as tape:
         summed = model(inputs)
@@ -137,6 +140,13 @@ def test_a_graph_that_disagrees_with_tensorflow_is_not_kept(tmp_path):
     with pytest.raises(SparsefieldError, match="disagrees with TensorFlow"):
         onnx_files.write_checked(random, {"x": np.ones(4, "f4")}, tmp_path / "graph.onnx", {})
     assert not list(tmp_path.iterdir())
+
+
+def test_a_fixed_cameras_scenes_are_learnt_as_they_are_and_others_are_varied():
+    for pictures, as_they_are in (time_lapse(10), True), (list(map(unrelated, range(9))), False):
+        scenes = to_bytes(collection(pictures).scenes(np.random.default_rng(0), 20))
+        known = [any((scene == picture).all() for picture in pictures) for scene in scenes]
+        assert all(known) == as_they_are
 
 
 def test_time_lapses_are_told_from_unrelated_pictures():

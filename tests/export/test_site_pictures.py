@@ -74,7 +74,7 @@ def test_a_nodes_originals_are_framed_as_the_node_framed_them(tmp_path):
     keeper.close()
     training, held = read_collection([tmp_path]).split()
     assert held.fitted().shape == (1, 64, 85, 3) and (training.fitted() == 90).all()
-    assert training.draw(np.random.default_rng(0), 3, varied=False).shape == (3, 64, 64, 3)
+    assert training.scenes(np.random.default_rng(0), 3).shape == (3, 64, 64, 3)
 
 
 def test_a_model_is_judged_for_each_kind_of_frame_and_for_shaped_ones_by_the_time_lapse():

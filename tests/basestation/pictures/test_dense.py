@@ -8,10 +8,11 @@ import pytest
 from basestation.pictures import Decoder
 from basestation.pictures.dense import DenseDecoder, read_tiles
 from basestation.pictures.gaussian_prior import Operator
-from basestation.pictures.latent_search import Objective, search
-from basestation.pictures.model import SHIPPED
+from basestation.pictures.latent_search import Objective, engecs, search
+from basestation.pictures.model import FLOAT_SEARCH_STEP, SEARCH_STEP, SHIPPED
 from basestation.pictures.operator_cache import OperatorCache
 from basestation.pictures.quality import psnr, to_bytes, to_signed
+from basestation.pictures.search_matrix import SearchMatrix
 from basestation.support.runtime import CUDA, onnxruntime
 from node.encoder import Encoder
 from node.errors import SparsefieldError
@@ -74,6 +75,11 @@ def test_tiles_come_out_together_as_each_does_alone(steps):
         assert np.allclose(together[index], alone.picture, atol=2e-3)
 
 
+def test_engecs_gives_a_flat_picture_about_its_colour(decoder):
+    picture = np.full((64, 64, 3), 130, np.uint8)
+    assert psnr(picture, decoder.decode(measured(picture, 50), "engecs").picture) > 25
+
+
 @pytest.mark.parametrize("level", [0, 130, 255])
 @pytest.mark.parametrize("sensing", [Sensing(ratio=50), Sensing(bytes=666)])
 def test_a_flat_picture_stays_flat(decoder, level, sensing):
@@ -101,24 +107,36 @@ def test_a_picture_that_the_generator_can_draw_is_lifted_by_it(decoder, steps):
 
 
 def objective():
-    sensing = dense.matrix_rows(0, 0, 200).astype(np.float32)
-    return Objective.published(sensing, sensing @ to_signed(bed_picture()).ravel())
+    matrix = SearchMatrix(dense.matrix_rows(0, 0, 200).astype(np.float32))
+    return Objective.published(matrix, matrix.exact @ to_signed(bed_picture()).ravel())
 
 
-def test_the_exported_gradient_is_that_of_equation_9(decoder):
-    engine, problem = decoder.engine, objective()
-    latent = np.random.default_rng(0).normal(size=(1, 100))
+@pytest.mark.parametrize("graph", [SEARCH_STEP, FLOAT_SEARCH_STEP])
+def test_the_exported_gradient_is_that_of_equation_9(decoder, graph):
+    problem, latent = objective(), np.random.default_rng(0).normal(size=(1, 100))
 
     def loss(z):
-        residual = problem.sensing @ engine.generate(z).ravel().astype(float) - problem.measured
+        picture = decoder.engine.generate(z).ravel().astype(float)
+        residual = problem.matrix.exact @ picture - problem.measured
         return np.mean(residual**2 + 0.1 * np.abs(residual)) + 0.1 * np.sum(z**2)
 
-    inputs = vars(problem) | {"latent": latent, "mean": 0 * latent, "square": 0 * latent, "rate": 0}
-    outputs = engine.step({k: engine.put(np.asarray(v, np.float32)) for k, v in inputs.items()})
-    gradient = 10 * engine.get(outputs["next_mean"])
-    along = 0.01 * gradient / np.linalg.norm(gradient)
-    slope = (loss(latent + along) - loss(latent - along)) / 0.02
-    assert slope == pytest.approx(np.linalg.norm(gradient), rel=0.01)
+    given = vars(problem) | {"matrix": 0, "sensing": problem.matrix.exact, "rate": 0}
+    given |= {"latent": latent, "mean": 0 * latent, "square": 0 * latent}
+    given = {name: np.asarray(value, "f4") for name, value in given.items()}
+    given |= problem.matrix.rounded
+    session = decoder.model.session(graph)
+    inputs = {each.name: given[each.name] for each in session.get_inputs()}
+    gradient = 10 * session.run(["next_mean"], inputs)[0][0]
+    slopes = [(loss(latent + step) - loss(latent - step)) / 0.02 for step in 0.01 * np.eye(100)]
+    assert np.linalg.norm(gradient - slopes) < 0.03 * np.linalg.norm(slopes)
+
+
+def test_engecs_does_not_fit_what_few_measurements_cannot_tell(decoder, steps):
+    picture = bed_picture()
+    tile = read_tiles([parse(packet) for packet in measured(picture, 100)])[0]
+    published = Objective.published(steps.operator(tile).for_search, steps.with_means(tile))
+    overfitted = psnr(picture, to_bytes(engecs(decoder.engine, published)))
+    assert psnr(picture, to_bytes(steps.engecs(tile).picture)) > overfitted + 0.5
 
 
 def test_tensorflow_takes_over_and_finds_the_same_picture(decoder, tmp_path, caplog):
@@ -129,12 +147,12 @@ def test_tensorflow_takes_over_and_finds_the_same_picture(decoder, tmp_path, cap
     fallback = Decoder(tmp_path / "model")
     assert fallback.engine.name == "tf"
     assert "search_step.onnx" in caplog.text and "TensorFlow takes over" in caplog.text
-    start = np.random.default_rng(0).normal(size=(2, 100))
+    start = np.random.default_rng(0).normal(size=(1, 100))
     ours, theirs = (
-        to_bytes(each.engine.generate(search(each.engine, objective(), start, 60))).astype(int)
+        to_bytes(each.engine.generate(search(each.engine, objective(), start, 60)))
         for each in (decoder, fallback)
     )
-    assert np.abs(ours - theirs).max() <= 1
+    assert psnr(ours, theirs) > 40
 
 
 def test_tensorflow_is_not_imported_otherwise():
