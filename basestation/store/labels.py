@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import math
+import re
 import zoneinfo
 from collections.abc import Collection
 from pathlib import Path
@@ -19,6 +20,8 @@ WHOLE_NODE = ""
 """In place of a region's name."""
 SCALE = "view_cm2"
 """The label that gives the ground in a camera's whole view."""
+
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 Labels = dict[str, str]
 
@@ -100,7 +103,15 @@ def check_label(name: str, value: object, where: str, taken: Collection[str]) ->
     if isinstance(value, dict | list):
         raise SparsefieldError(f"{where} must be text, a number or a date")
     if name == SCALE and value is not None and scale_of(str(value)) is None:
-        raise SparsefieldError(f"{where} must be a number of square centimetres")
+        raise SparsefieldError(
+            f"{where} must be a number of square centimetres, with no mark between thousands:"
+            f" {value!r} is not"
+        )
+    if name == SCALE and isinstance(value, str) and _THOUSANDS.fullmatch(value):
+        raise SparsefieldError(
+            f"{where}: {value!r} may be in thousands or have decimals."
+            " Leave out the mark, or give fewer decimals"
+        )
 
 
 def _labels(table: Any, where: str, taken: Collection[str]) -> Labels:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from node.crop.boxes import Box, check_box, cropped
 from node.errors import SparsefieldError
@@ -16,6 +16,7 @@ from node.errors import SparsefieldError
 MAX_CORNERS = 200
 
 _MOST_MASK_PIXELS = 64_000_000
+_SURE, _MOST_UNSURE = 0.15, 0.1  # of the way from black or white, and of the pixels
 
 Edges = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels."""
@@ -145,14 +146,21 @@ def area_setting(value: Any, folder: Path, where: str) -> Area:
     if not isinstance(value, str):
         return read_area(value, where)
     try:
-        image = _open_mask(folder / value)
+        return _mask_from(_open_mask(folder / value))
     except SparsefieldError as error:
         raise SparsefieldError(f"{where}: {error}") from None
+
+
+def _mask_from(image: Image.Image) -> Mask:
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     levels = np.asarray(image if image.mode[0] in "IF" else image.convert("L"))
+    is_known = levels >= 0  # A map's "no data" is below zero, or NaN.
     # Outside may be 1, 255 or 65535, and a JPEG's edges are blurred.
-    return Mask.of(Image.fromarray(levels <= levels.max() / 2))
+    outside = float(levels.max(initial=0, where=is_known))
+    if np.mean((levels > _SURE * outside) & (levels < (1 - _SURE) * outside)) > _MOST_UNSURE:
+        raise SparsefieldError("its mask has many greys: paint the inside black and the rest white")
+    return Mask.of(Image.fromarray(is_known & (levels <= outside / 2)))
 
 
 def _open_mask(file: Path | io.BytesIO) -> Image.Image:
@@ -160,7 +168,7 @@ def _open_mask(file: Path | io.BytesIO) -> Image.Image:
         image = Image.open(file, formats=["PNG", "TIFF", "JPEG", "BMP", "GIF"])
         if image.width * image.height > _MOST_MASK_PIXELS:
             raise ValueError(f"it has more than {_MOST_MASK_PIXELS} pixels")
-        image.load()
+        ImageOps.exif_transpose(image, in_place=True)  # as the pictures are
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise SparsefieldError(f"its mask cannot be read: {error}") from None
     return image

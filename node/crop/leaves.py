@@ -59,7 +59,7 @@ def ground_of(image: Image.Image) -> np.ndarray:
     """
     step = min(_NOISE_STEP, image.width - 1)
     boxes = [(left, 0, image.width - step + left, image.height) for left in (0, step)]
-    samples = np.stack([image.resize(_GROUND_SAMPLE, Image.Resampling.NEAREST, b) for b in boxes])
+    samples = np.array([image.resize(_GROUND_SAMPLE, Image.Resampling.NEAREST, b) for b in boxes])
     _, a, b, c = pixel_terms(samples.reshape(2, -1, 3))[:LINEAR_TERMS]
     noise = min(_MOST_NOISE, float(np.median(np.abs(np.diff(a + b, axis=0)))))
     return np.append(np.percentile([a[0], b[0], c[0]], _GROUND_PERCENTILE, axis=1), noise)

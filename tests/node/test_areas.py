@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.path import Path
-from PIL import Image
+from PIL import ExifTags, Image
 
 from node.cameras.settings import CameraSettings
 from node.crop import Layout, canopy_margin, measure
@@ -43,6 +43,8 @@ def test_a_polygon_holds_the_pixels_whose_centres_are_inside(seed, count):
         ("mask.tif", np.uint8(255 * ~STRIP)),
         ("ones.png", np.uint8(~STRIP)),
         ("deep.tif", np.uint16(65535 * ~STRIP)),
+        ("no-data.tif", np.int32(-9999 * ~STRIP)),
+        ("nan.tif", np.float32(np.where(STRIP, 0, np.nan))),
         ("bits.png", ~STRIP),
         ("clear.png", np.uint8(STRIP[..., None] * [0, 0, 0, 255])),
         ("double.png", np.uint8(255 * ~STRIP).repeat(2, 0).repeat(2, 1)),
@@ -58,11 +60,19 @@ def test_zero_is_inside_a_mask_however_it_is_saved(tmp_path, name, levels):
         assert reading.gcc == pytest.approx(pixels[:, 1].sum() / pixels.sum())
 
 
+def test_a_mask_is_turned_upright_as_a_photograph_is(tmp_path):
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = 6
+    Image.fromarray(np.rot90(np.uint8(255 * ~STRIP))).save(tmp_path / "mask.jpg", exif=exif)
+    mask = camera(tmp_path, regions={"strip": "mask.jpg"}).layout.regions["strip"]
+    assert np.array_equal(mask.image, STRIP)
+
+
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
         ({"regions": {"a": "none.tif"}}, "camera.regions.a: its mask cannot be read"),
         ({"regions": {"a": "white.png"}}, "0, is inside"),
+        ({"regions": {"a": "photo.png"}}, "camera.regions.a: its mask has many greys"),
         ({"regions": {"a": [[0, 0], [1, 1]]}}, "3 to 200 corners"),
         ({"regions": {"a": [[0, 0], [10, 1], [4, 5]]}}, "from 0 to 1"),
         ({"regions": {"a": [[0, 0], [0.5, 0], [1, 0]]}}, "enclose nothing"),
@@ -73,6 +83,7 @@ def test_zero_is_inside_a_mask_however_it_is_saved(tmp_path, name, levels):
 )
 def test_a_bad_region_or_rule_is_told_why(tmp_path, table, cause):
     Image.new("L", SIZE, 255).save(tmp_path / "white.png")
+    Image.fromarray(bed_picture(size=SIZE) * ~STRIP[..., None]).save(tmp_path / "photo.png")
     with pytest.raises(SparsefieldError, match=cause):
         camera(tmp_path, **table)
 

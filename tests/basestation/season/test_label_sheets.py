@@ -38,6 +38,9 @@ def test_a_bad_sheet_is_told_why(db):
         (b"node,x\nbad,1", "no node named 'bad'"),
         (b"node,gcc\nbed,1", "have a column of that name"),
         (b"node,view_cm2\nbed,big", "square centimetres"),
+        (b'node,View Cm2\nbed,"1,250"', "'1,250' may be in thousands"),
+        (b"node;view_cm2\nbed;1.250", "'1.250' may be in thousands"),
+        (b"node,x\n,mg\nbed,1", "line 2 names no node"),
     ):
         with pytest.raises(SparsefieldError, match=cause):
             read_sheet(db, data)

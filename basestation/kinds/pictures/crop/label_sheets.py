@@ -4,13 +4,14 @@ import csv
 import io
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from sqlite3 import Connection
 
 from basestation.kinds.pictures.crop.columns import TAKEN
 from basestation.kinds.pictures.crop.regions import list_regions
 from basestation.store.label_history import Changes, label_histories, label_names
-from basestation.store.labels import WHOLE_NODE, check_label
+from basestation.store.labels import SCALE, WHOLE_NODE, check_label
 from basestation.store.nodes import nodes_and_kinds
 from basestation.support.spreadsheets import END, DecimalMark, as_typed, text_cells
 from node.crop import FRAME
@@ -46,9 +47,9 @@ def read_sheet(db: Connection, data: bytes) -> dict[str, Changes]:
     if len(data) > MAX_SHEET_BYTES:
         raise SparsefieldError(f"the file is larger than the limit of {MAX_SHEET_BYTES} bytes")
     (_, header), *rows = _rows_from_header(data)
-    known = [*label_names(label_histories(db).values()), "node", "region"]
-    spellings = {name.casefold(): name for name in known}
-    header = [name if name in known else spellings.get(name.casefold(), name) for name in header]
+    known = [*label_names(label_histories(db).values()), "node", "region", SCALE]
+    spellings = {_plain(name): name for name in known}
+    header = [name if name in known else spellings.get(_plain(name), name) for name in header]
     if twice := [name for name in header if name and header.count(name) > 1]:
         raise SparsefieldError(f"two columns are named {twice[0]!r}")
     by_node: dict[str, dict[str, dict[str, str | None]]] = {}
@@ -58,11 +59,17 @@ def read_sheet(db: Connection, data: bytes) -> dict[str, Changes]:
             raise SparsefieldError(f"line {line} has a value in a column with no name")
         row = {name: cell or None for name, cell in pairs if name}
         node, region = row.pop("node") or "", row.pop("region", None) or WHOLE_NODE
+        if not node:
+            raise SparsefieldError(f"line {line} names no node")
         if by_node.setdefault(node, {}).setdefault(region, row) != row:
             raise SparsefieldError(f"line {line} labels {node} {region} again, differently")
     if not by_node:
         raise SparsefieldError("the file has no rows under the names of its columns")
     return checked_changes(db, by_node)
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().replace(" ", "_")
 
 
 def _rows_from_header(data: bytes) -> list[tuple[int, list[str]]]:
