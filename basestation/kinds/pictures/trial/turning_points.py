@@ -8,6 +8,8 @@ SHARES = (0.1, 0.25, 0.5)
 LEAST_DAYS = 7
 
 _WIDTHS = 1.4 ** np.arange(1, 9)  # days
+_REACH = 12  # widths, beyond which a weight is nothing but slow to multiply
+_ORDERS = np.add.outer(np.arange(4), np.arange(4))  # of the moments that fit a cubic
 _DRAWS = 300
 _STANDARD_ERRORS = 1.96
 _LEAST_SWING = 4  # standard deviations of the days about the curve
@@ -30,14 +32,13 @@ class TurningPoints(NamedTuple):
 
 
 def turning_points(days: np.ndarray, values: np.ndarray) -> TurningPoints:
-    """`days` rise, and there are at least `LEAST_DAYS`.
+    """`days` are whole numbers that rise, and there are at least `LEAST_DAYS`.
 
     The curve is a local cubic with Gaussian weights, of the width that best predicts each day
     from the others. Its residuals are resampled, and enlarged by √((1 + r) / (1 − r)) where r is
     their correlation from day to day, since weather lasts.
     """
-    fits = [_smoothers(days, width * np.median(np.diff(days))) for width in _WIDTHS]
-    level, slope = min(fits, key=lambda fit: np.sum(_left_out(fit[0], values) ** 2))
+    level, slope = _smoothers(days, values)
     smooth = level @ values
     residuals = (values - smooth) / np.sqrt(np.maximum(1 - np.diag(level), 0.05))
     residuals -= residuals.mean()
@@ -53,18 +54,26 @@ def turning_points(days: np.ndarray, values: np.ndarray) -> TurningPoints:
     return TurningPoints(rising, falling, _estimate(inner.max(axis=1)), days[1 + inner[0].argmax()])
 
 
-def _smoothers(days: np.ndarray, width: float) -> tuple[np.ndarray, np.ndarray]:
+def _smoothers(days: np.ndarray, values: np.ndarray) -> list[np.ndarray]:
     """The matrices that take the values to the curve's level and to its slope."""
-    apart = (days - days[:, None]) / width
-    powers = np.stack([np.ones_like(apart), apart, apart**2, apart**3], axis=1)
-    weighted = powers * np.exp(-0.5 * apart**2)[:, None]
-    moments = weighted @ powers.transpose(0, 2, 1) + np.diag([0, 1e-6, 1e-4, 1e-4])
-    rows = np.linalg.solve(moments, weighted)
-    return rows[:, 0], rows[:, 1] / width
-
-
-def _left_out(level: np.ndarray, values: np.ndarray) -> np.ndarray:
-    return (values - level @ values) / np.maximum(1 - np.diag(level), 0.05)
+    # Few distances differ, so each one's weight is worked out once.
+    length = days[-1] - days[0]
+    distances, places = np.arange(-length, length + 1), (days - days[:, None] + length).astype(int)
+    shape = len(days), len(distances)
+    counts, sums = np.zeros(shape), np.zeros(shape)
+    np.put_along_axis(counts, places, 1, axis=1)
+    np.put_along_axis(sums, places, values[None], axis=1)
+    fits = []
+    for width in _WIDTHS * np.median(np.diff(days)):
+        apart = distances / width
+        weights = np.exp(-0.5 * apart**2) * (np.abs(apart) < _REACH)
+        terms = weights[:, None] * np.vander(apart, 7, increasing=True)
+        inverse = np.linalg.inv((counts @ terms)[:, _ORDERS] + np.diag([0, 1e-6, 1e-4, 1e-4]))
+        smooth = np.sum(inverse[:, 0] * (sums @ terms[:, :4]), axis=1)
+        left_out = (values - smooth) / np.maximum(1 - inverse[:, 0, 0], 0.05)
+        fits.append((left_out @ left_out, (inverse[:, 0], inverse[:, 1] / width), terms[:, :4]))
+    _, rows, terms = min(fits, key=lambda fit: fit[0])
+    return [np.take_along_axis(row @ terms.T, places, axis=1) for row in rows]
 
 
 def _crossings(
