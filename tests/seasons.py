@@ -5,7 +5,7 @@ from PIL import Image
 
 from basestation.alerts.camera import CameraJudge
 from basestation.kinds.pictures.crop.flags import picture_flags
-from basestation.kinds.pictures.crop.readings import CURVE
+from basestation.kinds.pictures.crop.packs import CURVE
 from basestation.kinds.pictures.crop.views import View
 from node.crop import measure
 
@@ -22,7 +22,7 @@ def replay(times, pictures, readings=None):
 
     for frame, (when, picture, r) in enumerate(zip(times, pictures, readings, strict=True)):
         flags = picture_flags(picture, r, views[frame].detail, when, earlier)
-        curve[frame] = when, frame, r.cover, r.gcc, r.brightness, flags, np.nan, np.nan
+        curve[frame] = when, frame, r.cover, r.gcc, r.brightness, flags, np.nan, np.nan, 0
     changes, present = [], []
     for frame in range(len(curve)):
         after = CameraJudge(curve[: frame + 1], views.__getitem__).judge(present)

@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 from basestation.data_folder import open_store
+from basestation.kinds.pictures.crop.packs import pack_some
 from basestation.pictures import Decoder
 from basestation.store.database import transaction
 from node.encoder import Encoder
@@ -45,3 +46,5 @@ def write_season(data: Path, nodes: int, days: int, photo: Path) -> None:
         with transaction(db):
             for statement in _FILL:
                 db.execute(_COUNTING + statement, values)
+        while pack_some(db):  # as a station does with each day, once it is over
+            pass

@@ -6,7 +6,7 @@ import pytest
 from basestation.alerts.wilting import judge_region
 from basestation.kinds.pictures.crop.drawing import grid_of
 from basestation.kinds.pictures.crop.flags import light_flags, region_flags
-from basestation.kinds.pictures.crop.readings import CURVE
+from basestation.kinds.pictures.crop.packs import CURVE
 from basestation.kinds.pictures.crop.regions import Region
 from node.crop import WHOLE, measure
 from node.pictures import fit_picture, list_pictures, open_picture
@@ -62,7 +62,7 @@ def test_healthy_time_lapses_fire_only_where_plants_lean_out_of_a_region(shared_
             if not light_flags(fit_picture(image, (32, 32)), measure(image)):
                 for name, box in boxes.items():
                     if not region_flags(r := measure(image, box)):
-                        rows[name].append((when, 0, r.cover, r.gcc, r.brightness, 0, 0, 0))
+                        rows[name].append((when, 0, r.cover, r.gcc, r.brightness, 0, 0, 0, 0))
         curves = {name: np.array(each, CURVE) for name, each in rows.items()}
         assert len(curves["frame"]) > 20
         for name, curve in curves.items():

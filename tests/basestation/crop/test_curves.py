@@ -10,7 +10,7 @@ from PIL import Image
 from basestation.kinds.pictures.crop.curves import summarise
 from basestation.kinds.pictures.crop.estimate import RegionEstimator
 from basestation.kinds.pictures.crop.flags import flag_names, light_flags
-from basestation.kinds.pictures.crop.readings import CURVE
+from basestation.kinds.pictures.crop.packs import CURVE
 from basestation.pictures import Decoder
 from basestation.support.sampling import evenly
 from basestation.support.sun import Location

@@ -5,6 +5,7 @@ from sqlite3 import Connection, Row
 
 from basestation.kinds.pictures.crop import readings, regions
 from basestation.kinds.pictures.crop.estimate import estimate_regions
+from basestation.kinds.pictures.crop.packs import pack_some
 from basestation.store.database import transaction
 from basestation.store.layouts import leaf_of
 from basestation.support.picture_files import pixels_of
@@ -14,9 +15,12 @@ _STEP_BYTES, _STEP_PICTURES = 2_000_000, 250
 
 
 def measure_backlog(db: Connection) -> bool:
-    """Measure some old pictures for new regions, newest first. False if there is none."""
+    """Measure some old pictures for new regions, newest first, or else pack some past days.
+
+    False if neither is left to do.
+    """
     if (backlog := regions.newest_backlog(db)) is None:
-        return False
+        return pack_some(db)
     pictures = _next_pictures(db, backlog)
     reached = (pictures[-1]["captured"], pictures[-1]["id"]) if pictures else None
     # Once it has caught up with the camera's other new regions, they share each picture.

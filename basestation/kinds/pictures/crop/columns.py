@@ -12,5 +12,6 @@ DAILY = (
     *("date", "frames", "left_out"),
     *(each.key for each in DAILY_FIGURES),
     *("model", "canopy_cm2", "frames_90", "curve_part", "break_cause", "day_notes"),
+    *("hues_measured_on", "cover_doubt"),
 )
 TAKEN = {*KEYS, *FRAMES, *DAILY}

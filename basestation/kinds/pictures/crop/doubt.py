@@ -50,7 +50,10 @@ def doubt_of_curve(
     doubts, whole = [], whole_ids(db, node_id)
     for reading in evenly(estimates, _PICTURES):
         if row := picture_with_whole(db, int(reading["frame_id"]), whole):
-            picture = pixels_of(row["file"])
+            try:
+                picture = pixels_of(row["file"])
+            except (OSError, RuntimeError):  # One damaged picture must not cost a whole table.
+                continue
             shape = Shape.of(picture.shape[1::-1], row["all_shown"])
             if area := area_on(shape, reading["captured"]):
                 figures = float(reading["cover"]), row["cover"]

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from sqlite3 import Connection
 
-from basestation.kinds.pictures.crop.regions import IMPORTED, Region, list_regions
+from basestation.kinds.pictures.crop.regions import IMPORTED, Region, drop_if_empty, list_regions
 from basestation.kinds.pictures.crop.schema import RECONSTRUCTION
 from basestation.kinds.pictures.table import latest_shape
 from basestation.store.database import transaction
@@ -91,14 +91,12 @@ def erase_region(db: Connection, node_id: int, region: Region) -> None:
 
 def forget_measured(db: Connection, node_id: int, key: str, since: float) -> None:
     """What the node has read in a drawn region, which no longer lies there."""
+    query = "REPLACE INTO forgotten SELECT ?, ?, ?, ifnull(max(id), 0) FROM frames"
+    db.execute(query, (node_id, key, since))
     for region in list_regions(db, node_id):
         for id_ in region.ids if region.key == key and not region.is_drawn else ():
             db.execute("DELETE FROM readings WHERE region_id = ? AND captured >= ?", (id_, since))
-            db.execute(
-                "DELETE FROM regions WHERE id = ?1"
-                " AND NOT EXISTS (SELECT 1 FROM readings WHERE region_id = ?1)",
-                (id_,),
-            )
+            drop_if_empty(db, id_)
 
 
 def _check_name(name: str, others: list[Region]) -> None:

@@ -13,7 +13,7 @@ from basestation.kinds.pictures.crop.curves import Day
 from basestation.kinds.pictures.crop.doubt import doubt_of_curve
 from basestation.kinds.pictures.crop.flags import Flag
 from basestation.kinds.pictures.crop.hues import Hues
-from basestation.kinds.pictures.crop.readings import read_curve
+from basestation.kinds.pictures.crop.readings import between, read_curve, usable
 from basestation.kinds.pictures.crop.regions import Region, drawn_places, list_regions, place_at
 from basestation.kinds.pictures.crop.shapes import Place, Shape
 from basestation.store.events import Event, list_events
@@ -87,6 +87,14 @@ class History:
         left = curve[(curve["flags"] == 0) & ~np.isin(curve["frame_id"], replaced)]
         return doubt_of_curve(self._db, self._node_id, left, functools.partial(self.area_of, drawn))
 
+    def doubt_of_day(self, drawn: Region, readings: np.ndarray) -> float | None:
+        """From the middle one of those that are usable."""
+        counted = usable(readings)
+        middle = counted[len(counted) // 2 :][:1]
+        return doubt_of_curve(
+            self._db, self._node_id, middle, functools.partial(self.area_of, drawn)
+        )
+
     def latest_curves(self, since: float, until: float) -> list[tuple[Region, np.ndarray]]:
         """One for each key. Of a region that is read in two ways, that with the most readings."""
         read = [(region, self.curve(region, since, until)) for region in self.regions]
@@ -126,10 +134,11 @@ class History:
                 better[hue][theirs] = np.where(np.isnan(known), curve[hue][own], known)
             curve = np.concatenate([better, curve[~np.isin(curve["frame_id"], better["frame_id"])]])
             curve = curve[np.lexsort((curve["frame_id"], curve["captured"]))]
-        within = curve[(curve["captured"] >= since) & (curve["captured"] <= until)]
-        dates = curves.split_days(within, site.zone)
+        if not len(within := between(curve, since, until)):
+            return [], within
+        first, last = (curves.local_date(time, site.zone) for time in within["captured"][[0, -1]])
         days = curves.summarise(curve, site.zone, self.events(region), site.location)
-        return [self._with_area(d, region, labels) for d in days if d.date in dates], within
+        return [self._with_area(d, region, labels) for d in days if first <= d.date <= last], within
 
     def _with_area(self, day: Day, region: Region, labels: LabelHistory) -> Day:
         view = scale_of(labels.of(region.key, day.time).get(SCALE))

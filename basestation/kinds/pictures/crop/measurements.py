@@ -14,6 +14,9 @@ from node.crop import excess_green
 
 _LEAST_COVER = 0.5  # per cent, under which a relative rate is only noise
 
+Summary = Callable[[np.ndarray], np.ndarray]
+"""From a row of values for each day, to a figure for each. NaN stands for none, in both."""
+
 
 @dataclasses.dataclass(frozen=True)
 class Daily:
@@ -23,8 +26,8 @@ class Daily:
     axis: str
     """Its title in a figure."""
     decimals: int
-    summary: Callable[[np.ndarray], float]
-    slope_of: Callable[[float], float | None] | None = None
+    summary: Summary
+    slope_of: Callable[[np.ndarray], np.ndarray] | None = None
     """With this the figure is a rate: the slope of this function of the days' summaries."""
     chart: tuple[str, str, int] | None = None
     """Its chart's title, note and decimals."""
@@ -46,6 +49,8 @@ class Measurement:
     """Its label and decimals on a node's card."""
     entity: tuple[str, str, int] | None = None
     """Its key, name and decimals in Home Assistant."""
+    is_hue: bool = False
+    """No packet carries it, so it is an estimate until `import` has measured the original."""
 
     def listed(self, curve: np.ndarray, rounded: bool = True) -> list[float | None]:
         """For JSON, which has no NaN."""
@@ -53,11 +58,26 @@ class Measurement:
         return [None if math.isnan(value) else value for value in values.tolist()]
 
 
-def _quantile(share: float) -> Callable[[np.ndarray], float]:
-    """As np.quantile, which takes ten times as long on a day's few values."""
-    return lambda values: np.interp(
-        share * (len(values) - 1), np.arange(len(values)), np.sort(values)
-    )
+def _quantile(share: float) -> Summary:
+    """As np.nanquantile, which takes a hundred times as long on short rows."""
+
+    def of(values: np.ndarray) -> np.ndarray:
+        ordered, last = np.sort(values), np.maximum(_count(values) - 1, 0)
+        part, below = np.modf(share * last)
+        rows, below = np.arange(len(values)), below.astype(int)
+        low, high = ordered[rows, below], ordered[rows, np.minimum(below + 1, last)]
+        return low + part * (high - low)
+
+    return of
+
+
+def _mean(values: np.ndarray) -> np.ndarray:
+    counts = _count(values)
+    return np.nansum(values, axis=1) / np.where(counts, counts, np.nan)
+
+
+def _count(values: np.ndarray) -> np.ndarray:
+    return np.count_nonzero(values == values, axis=1)
 
 
 _median = _quantile(0.5)
@@ -81,7 +101,7 @@ MEASUREMENTS = (
                 "Growth (points of cover a day)",
                 3,
                 _median,
-                float,
+                np.asarray,
                 ("Growth", "points of cover a day", 2),
             ),
             Daily(
@@ -89,7 +109,7 @@ MEASUREMENTS = (
                 "Relative growth (a day)",
                 4,
                 _median,
-                lambda cover: math.log(cover) if cover >= _LEAST_COVER else None,
+                lambda cover: np.log(np.where(cover >= _LEAST_COVER, cover, np.nan)),
             ),
         ),
         unit="%",
@@ -102,7 +122,7 @@ MEASUREMENTS = (
         decimals=5,
         of=operator.itemgetter("gcc"),
         daily=(
-            Daily("gcc_mean", "GCC, daily mean", 5, np.mean),
+            Daily("gcc_mean", "GCC, daily mean", 5, _mean),
             Daily(
                 "gcc_90",
                 "GCC, daily 90th percentile",
@@ -125,7 +145,7 @@ MEASUREMENTS = (
                 "exg",
                 "Excess green (grey levels)",
                 2,
-                np.mean,
+                _mean,
                 chart=("Excess green", "daily mean", 1),
             ),
         ),
@@ -137,13 +157,14 @@ MEASUREMENTS = (
         "leaf greenness",
         decimals=4,
         of=operator.itemgetter("canopy_gcc"),
+        is_hue=True,
         daily=(
             Daily(
                 "canopy_gcc",
                 "GCC of the canopy alone",
                 4,
                 _median,
-                chart=("Leaf greenness", "GCC of canopy alone", 3),
+                chart=("Leaf greenness", "GCC of canopy alone, estimated until import", 3),
             ),
         ),
     ),
@@ -152,20 +173,22 @@ MEASUREMENTS = (
         "redness (RCC)",
         decimals=5,
         of=operator.itemgetter("rcc"),
+        is_hue=True,
         daily=(
-            Daily("rcc_mean", "RCC, daily mean", 5, np.mean),
+            Daily("rcc_mean", "RCC, daily mean", 5, _mean),
             Daily(
                 "rcc_90",
                 "RCC, daily 90th percentile",
                 5,
                 _quantile(0.9),
-                chart=("Redness", "RCC, daily 90th percentile", 4),
+                chart=("Redness", "RCC, daily 90th percentile, estimated until import", 4),
                 screened=True,
             ),
         ),
     ),
 )
 DAILY_FIGURES = tuple(daily for each in MEASUREMENTS for daily in each.daily)
+HUE_FIGURES = {daily.key for each in MEASUREMENTS if each.is_hue for daily in each.daily}
 
 
 def with_fields(declared: tuple[Daily | Measurement, ...], hint: object) -> Any:

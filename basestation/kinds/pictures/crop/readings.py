@@ -1,6 +1,6 @@
 """The stored readings: one for each region and picture."""
 
-import itertools
+import bisect
 import json
 import math
 from collections.abc import Generator, Iterable, Mapping, Sequence
@@ -10,13 +10,10 @@ import numpy as np
 
 from basestation.kinds.pictures.crop.flags import region_flags
 from basestation.kinds.pictures.crop.hues import Hues
+from basestation.kinds.pictures.crop.packs import CURVE, READINGS, SOURCES, Part, read_days
+from basestation.kinds.pictures.crop.regions import drop_if_empty, forgotten_in
+from basestation.store.database import savepoint
 from node.crop import Reading
-
-CURVE = np.dtype(
-    [("captured", "f8"), ("frame_id", "i8")]
-    + [(name, "f8") for name in ("cover", "gcc", "brightness")]
-    + [("flags", "u1"), ("rcc", "f8"), ("canopy_gcc", "f8")]
-)
 
 _SAVE = (
     "{} INTO readings (region_id, captured, frame_id, cover, gcc, brightness, flags)"
@@ -30,19 +27,15 @@ def read_curve(
     db: Connection, region_ids: Sequence[int], since: float = -math.inf, until: float = math.inf
 ) -> np.ndarray:
     """A `CURVE`, by capture time."""
-    cursor = db.cursor()
-    cursor.row_factory = None
-    query = (
-        f"SELECT {', '.join(CURVE.names or ())} FROM readings"
-        " WHERE region_id = ? AND captured BETWEEN ? AND ? ORDER BY captured, frame_id"
-    )
-    ids = sorted(region_ids)
-    parts = [np.fromiter(cursor.execute(query, (id_, since, until)), CURVE) for id_ in ids]
-    curve = np.concatenate([np.empty(0, CURVE), *parts])
-    if len(parts) > 1:
-        curve = curve[np.lexsort((curve["frame_id"], curve["captured"]))]
-        curve = curve[_is_last_of_its_picture(curve)]
-    return curve
+    return _read(db, [READINGS], region_ids, since, until)[0]
+
+
+def between(curve: np.ndarray, since: float, until: float) -> np.ndarray:
+    return curve[_stretch(curve, since, until)]
+
+
+def usable(curve: np.ndarray) -> np.ndarray:
+    return curve.compress(curve["flags"] == 0)
 
 
 def latest_usable(
@@ -58,24 +51,18 @@ def latest_usable(
     return np.array(sorted(rows)[-1:], CURVE)
 
 
-def with_pictures(
+def with_sources(
     db: Connection, region_ids: Sequence[int], since: float, until: float
-) -> tuple[np.ndarray, list[tuple]]:
-    """A `CURVE`, and for each reading its frame's sequence and timing, its error, its model
-    and whether its hues are of the original.
-    """
-    cursor, names = db.cursor(), CURVE.names or ()
-    cursor.row_factory = None
-    rows = cursor.execute(
-        f"""SELECT r.{", r.".join(names)}, sequence, timing, error, model, hues_of_original
-        FROM readings r JOIN frames f ON f.id = r.frame_id JOIN pictures p ON p.frame_id = f.id
-        WHERE region_id {_AMONG} AND r.captured BETWEEN ? AND ?
-        ORDER BY r.captured, r.frame_id, region_id""",
-        (json.dumps(region_ids), since, until),
-    ).fetchall()  # at once, as an open cursor would hold up the journal for a slow download
-    curve = np.array([row[: len(names)] for row in rows], CURVE)
-    kept = _is_last_of_its_picture(curve)
-    return curve[kept], [row[len(names) :] for row in itertools.compress(rows, kept)]
+) -> tuple[np.ndarray, np.ndarray, dict[int, str]]:
+    """A `CURVE`, a `SOURCE` for each reading, and the names of their models."""
+    query = "SELECT ifnull((SELECT model FROM pictures WHERE frame_id = ?), '')"
+    with savepoint(db):
+        curve, sources = _read(db, [READINGS, SOURCES], region_ids, since, until)
+        models, firsts = np.unique(sources["model"], return_index=True)
+        names = [
+            db.execute(query, (id_,)).fetchone()[0] for id_ in curve[firsts]["frame_id"].tolist()
+        ]
+    return curve, sources, dict(zip(models.tolist(), names, strict=True))
 
 
 def details_before(
@@ -117,9 +104,13 @@ def picture_with_whole(db: Connection, frame_id: int, whole_ids: Sequence[int]) 
 def replace_readings(
     db: Connection, frame_id: int, readings: Mapping[int, Reading], flags: int
 ) -> None:
-    """`readings` are by region, and `flags` are the picture's."""
+    """`readings` are by region, and `flags` are the picture's. What was forgotten stays so."""
+    forgotten = forgotten_in(db, frame_id) & readings.keys()
+    kept = {id_: each for id_, each in readings.items() if id_ not in forgotten}
     db.execute("DELETE FROM readings WHERE frame_id = ?", (frame_id,))
-    db.executemany(_SAVE.format("INSERT"), _rows(frame_id, readings, flags))
+    db.executemany(_SAVE.format("INSERT"), _rows(frame_id, kept, flags))
+    for id_ in forgotten:
+        drop_if_empty(db, id_)
 
 
 def add_readings(
@@ -157,9 +148,22 @@ def date_readings(db: Connection, frame_id: int, captured: float) -> None:
     db.execute("UPDATE readings SET captured = ? WHERE frame_id = ?", (captured, frame_id))
 
 
-def _is_last_of_its_picture(curve: np.ndarray) -> np.ndarray:
-    """A picture that is sent again with another list of regions is read under both lists."""
-    return np.diff(curve["frame_id"], append=-1) != 0
+def _read(
+    db: Connection, parts: list[Part], region_ids: Sequence[int], since: float, until: float
+) -> list[np.ndarray]:
+    """An array for each of `parts`, of which the first is `READINGS`."""
+    arrays = [read_days(db, part, sorted(region_ids), since, until) for part in parts]
+    if len(region_ids) > 1:
+        order = np.lexsort((arrays[0]["frame_id"], arrays[0]["captured"]))
+        # A picture that is sent again with another list of regions is read under both lists.
+        order = order[np.diff(arrays[0]["frame_id"][order], append=-1) != 0]
+        arrays = [each.take(order) for each in arrays]
+    return [each[_stretch(arrays[0], since, until)] for each in arrays]
+
+
+def _stretch(curve: np.ndarray, since: float, until: float) -> slice:
+    times = curve["captured"]  # NumPy's own search would first copy them all.
+    return slice(bisect.bisect_left(times, since), bisect.bisect_right(times, until))
 
 
 def _rows(frame_id: int, readings: Mapping[int, Reading], flags: int) -> Iterable[tuple]:

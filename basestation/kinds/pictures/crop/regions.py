@@ -111,6 +111,24 @@ def region_id(
     return found[0][0] if found else int(db.execute(new, key).lastrowid or 0)
 
 
+def drop_if_empty(db: Connection, region_id: int) -> None:
+    is_empty = "NOT EXISTS (SELECT 1 FROM readings WHERE region_id = ?1)"
+    db.execute(f"DELETE FROM regions WHERE id = ?1 AND {is_empty}", (region_id,))
+
+
+def forgotten_in(db: Connection, frame_id: int) -> set[int]:
+    """The node's regions whose readings in this picture are of ground that the user gave up."""
+    rows = db.execute(
+        """SELECT r.id FROM frames f CROSS JOIN forgotten g USING (node_id)
+        CROSS JOIN pictures ON frame_id = f.id
+        CROSS JOIN rosters s ON s.node_id = f.node_id AND s.name = key
+        CROSS JOIN regions r ON (r.node_id, r.roster, r.place) = (s.node_id, s.roster, s.place)
+        WHERE f.id = ? AND captured >= since AND ifnull(sending, f.id) <= last_frame""",
+        (frame_id,),
+    )
+    return {id_ for (id_,) in rows}
+
+
 def newest_backlog(db: Connection) -> Backlog | None:
     row = db.execute(
         "SELECT node_id, backlog_before, backlog_frame FROM regions"

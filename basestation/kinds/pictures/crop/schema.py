@@ -39,7 +39,19 @@ STALE_COLOUR = """
             AND (cover < 0.5 OR (measured_on = 'reconstruction' AND gcc < 0.36));
 """
 
-HISTORY = """
+
+def _day_of(row: str) -> str:
+    """Rounded down, which a cast does not do before 1970."""
+    whole = f"CAST({row}.captured / 86400 AS INTEGER)"
+    return f"{whole} - ({row}.captured < {whole} * 86400)"
+
+
+_EMPTY = "SET curve = NULL, sources = NULL WHERE curve NOT NULL"
+_UNPACK_NEW = f"""INSERT INTO packs (region_id, day) VALUES (new.region_id, {_day_of("new")})
+    ON CONFLICT (region_id, day) DO UPDATE {_EMPTY};"""
+_UNPACK_OLD = f"UPDATE packs {_EMPTY} AND region_id = old.region_id AND day = {_day_of('old')};"
+
+HISTORY = f"""
     -- As `hues.Hues`. They are of the reconstruction until `import` has measured the original.
     ALTER TABLE readings ADD rcc REAL;
     ALTER TABLE readings ADD canopy_gcc REAL;
@@ -71,4 +83,30 @@ HISTORY = """
         rcc REAL,
         canopy_gcc REAL,
         PRIMARY KEY (frame_id, key)) WITHOUT ROWID;
+
+    -- A node's readings of a drawn region that was then moved or erased, which frames still carry.
+    CREATE TABLE forgotten (
+        node_id INTEGER NOT NULL REFERENCES nodes,
+        key TEXT NOT NULL,
+        since REAL NOT NULL,
+        last_frame INTEGER NOT NULL,  -- the newest that the station had then
+        PRIMARY KEY (node_id, key, since)) WITHOUT ROWID;
+
+    -- A row for each UTC day on which a region has had readings, as `packs` explains.
+    CREATE TABLE packs (
+        region_id INTEGER NOT NULL REFERENCES regions ON DELETE CASCADE,
+        day INTEGER NOT NULL,
+        curve BLOB,
+        sources BLOB,
+        UNIQUE (region_id, day));
+    CREATE INDEX packs_empty ON packs (region_id, day) WHERE curve IS NULL;
+    INSERT INTO packs (region_id, day)
+        SELECT DISTINCT region_id, {_day_of("readings")} FROM readings;
+    CREATE TRIGGER reading_added AFTER INSERT ON readings BEGIN {_UNPACK_NEW} END;
+    CREATE TRIGGER reading_changed AFTER UPDATE ON readings BEGIN {_UNPACK_OLD} {_UNPACK_NEW} END;
+    CREATE TRIGGER reading_deleted AFTER DELETE ON readings BEGIN {_UNPACK_OLD} END;
+    CREATE TRIGGER timing_changed AFTER UPDATE OF timing, sequence ON frames BEGIN
+        UPDATE readings SET flags = flags WHERE frame_id = new.id; END;
+    CREATE TRIGGER picture_changed AFTER UPDATE OF error, model ON pictures BEGIN
+        UPDATE readings SET flags = flags WHERE frame_id = new.frame_id; END;
 """

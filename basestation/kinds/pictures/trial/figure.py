@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from basestation.kinds.pictures.trial.means import Comparison, Group
-from basestation.kinds.pictures.trial.plots import FIGURES
+from basestation.kinds.pictures.trial.plots import AXES
 from node.errors import SparsefieldError
 
 MOST_GROUPS = 24
@@ -56,7 +56,7 @@ def draw_comparison(comparison: Comparison, form: Literal["svg", "png"]) -> byte
         axes.xaxis.set_major_formatter(dates.DateFormatter("%d %b" if length < 300 else "%b %Y"))
         years = sorted({day.date.year for day in every})
         axes.set_xlabel(f"Date, {' to '.join(map(str, dict.fromkeys([years[0], years[-1]])))}")
-        axes.set_ylabel(FIGURES[comparison.figure].title)
+        axes.set_ylabel(AXES[comparison.figure] + ", estimated" * any(d.estimated for d in every))
         title = f"{comparison.by}\nmean ± SE of {comparison.unit}s"
         names = list(map(_legend_entry, comparison.groups))
         figure.legend(

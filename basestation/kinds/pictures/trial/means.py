@@ -9,6 +9,7 @@ import statistics
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from basestation.kinds.pictures.crop.schema import ORIGINAL
 from basestation.kinds.pictures.trial.plots import FIGURES, Plot, PlotDay
 from basestation.support.spreadsheets import END, number_cell, text_cells
 from node.errors import SparsefieldError
@@ -31,6 +32,8 @@ class Mean:
     """The sample's standard deviation over √n. None if n is 1."""
     after_break: bool
     """Whether a plot in it has had a break since the day before."""
+    estimated: bool
+    """Whether a value in it was read on reconstructions, and not on originals."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,14 +55,21 @@ def compare(plots: Sequence[Plot], by: str, figure: str, unit: Unit = "region") 
     if figure not in FIGURES:
         raise SparsefieldError(f"there is no figure {figure!r}: choose from {', '.join(FIGURES)}")
     samples: dict[str, dict[datetime.date, dict[object, list[float]]]] = {}
-    broken = set()
-    for plot, value, (day, _, _) in _members(plots, by):
-        if (number := getattr(day, figure)) is not None:
+    broken, estimated = set(), set()
+    for plot, value, each in _members(plots, by):
+        if (number := getattr(day := each.day, figure)) is not None:
             of_day = samples.setdefault(value, {}).setdefault(day.date, {})
             of_day.setdefault(plot.node if unit == "camera" else id(plot), []).append(number)
             broken |= {(value, day.date)} if day.break_cause else set()
+            estimated |= {(value, day.date)} if each.source_of(figure) != ORIGINAL else set()
     groups = [
-        Group(value, [_mean(d, list(days[d].values()), (value, d) in broken) for d in sorted(days)])
+        Group(
+            value,
+            [
+                _mean(d, list(days[d].values()), (value, d) in broken, (value, d) in estimated)
+                for d in sorted(days)
+            ],
+        )
         for value, days in sorted(samples.items(), key=lambda each: _natural(each[0]))
     ]
     return Comparison(by, figure, unit, groups)
@@ -67,14 +77,13 @@ def compare(plots: Sequence[Plot], by: str, figure: str, unit: Unit = "region") 
 
 def means_csv(comparison: Comparison) -> Iterator[str]:
     figure, decimals = comparison.figure, FIGURES[comparison.figure].decimals + 1
-    yield (
-        text_cells(comparison.by, "date", "n", f"{figure}_mean", f"{figure}_se", "after_break")
-        + END
-    )
+    names = ("date", "n", f"{figure}_mean", f"{figure}_se", "after_break", "estimated")
+    yield text_cells(comparison.by, *names) + END
     for group in comparison.groups:
         for day in group.days:
             numbers = (number_cell(each, decimals) for each in (day.mean, day.standard_error))
-            cells = (text_cells(group.value), day.date, day.n, *numbers, int(day.after_break))
+            marks = int(day.after_break), int(day.estimated)
+            cells = (text_cells(group.value), day.date, day.n, *numbers, *marks)
             yield ",".join(map(str, cells)) + END
 
 
@@ -93,12 +102,14 @@ def _members(plots: Sequence[Plot], by: str) -> Iterator[tuple[Plot, str, PlotDa
                 yield plot, value, each
 
 
-def _mean(date: datetime.date, units: list[list[float]], after_break: bool) -> Mean:
+def _mean(
+    date: datetime.date, units: list[list[float]], after_break: bool, estimated: bool
+) -> Mean:
     values = list(map(statistics.fmean, units))
     count, mean = len(values), statistics.fmean(values)
     squares = sum((value - mean) ** 2 for value in values)
     error = math.sqrt(squares / (count - 1) / count) if count > 1 else None
-    return Mean(date, count, mean, error, after_break)
+    return Mean(date, count, mean, error, after_break, estimated)
 
 
 def _natural(text: str) -> list[tuple[float, str]]:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from basestation.kinds.pictures.crop.curves import Day
 from basestation.kinds.pictures.crop.history import History
-from basestation.kinds.pictures.crop.measurements import DAILY_FIGURES
+from basestation.kinds.pictures.crop.measurements import DAILY_FIGURES, HUE_FIGURES
 from basestation.kinds.pictures.crop.regions import Region
-from basestation.kinds.pictures.crop.schema import ORIGINAL
+from basestation.kinds.pictures.crop.schema import ORIGINAL, RECONSTRUCTION
 from basestation.store.label_history import label_histories
 from basestation.store.labels import Labels, SiteLabels
 from basestation.store.nodes import nodes_and_kinds
@@ -23,9 +23,13 @@ class Figure(NamedTuple):
     decimals: int
 
 
-FIGURES = {each.key: Figure(each.axis, each.decimals) for each in DAILY_FIGURES} | {
-    "canopy_cm2": Figure("Canopy area (cm²)", 1)
-}
+AXES = {each.key: each.axis for each in DAILY_FIGURES} | {"canopy_cm2": "Canopy area (cm²)"}
+FIGURES = {
+    each.key: Figure(
+        each.axis + ", estimated until import" * (each.key in HUE_FIGURES), each.decimals
+    )
+    for each in DAILY_FIGURES
+} | {"canopy_cm2": Figure(AXES["canopy_cm2"], 1)}
 """The fields of a `Day` that a trial can compare."""
 
 
@@ -33,6 +37,11 @@ class PlotDay(NamedTuple):
     day: Day
     labels: Labels
     measured_on: str
+
+    def source_of(self, figure: str) -> str:
+        """`original` or `reconstruction`."""
+        is_estimate = figure in HUE_FIGURES and self.day.hues_measured_on == RECONSTRUCTION
+        return RECONSTRUCTION if is_estimate else self.measured_on
 
 
 @dataclasses.dataclass(frozen=True)

@@ -123,7 +123,7 @@ def _season(plot: Plot, days: list[PlotDay], figure: str) -> Season:
         turns = [*points.rising, *points.falling]
     areas = _series(days, "canopy_cm2").values
     return Season(
-        *(plot.node, plot.region, " and ".join(sorted({each.measured_on for each in days}))),
+        *(plot.node, plot.region, " and ".join(sorted({each.source_of(figure) for each in days}))),
         labels=days[0].labels,
         first=days[0].day.date,
         last=days[-1].day.date,
