@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from basestation.kinds.pictures.crop.flags import LEAST_DETAIL, Flag
+from basestation.kinds.pictures.crop.readings import usable
 from basestation.kinds.pictures.crop.views import View
 from basestation.store.alerts import Trouble, TroubleKind
 from basestation.support.sampling import evenly
@@ -45,8 +46,7 @@ class CameraJudge:
 
     def __init__(self, curve: np.ndarray, view: Callable[[int], View]) -> None:
         self._curve, self._view = curve, view
-        self._lit = curve[curve["flags"] & Flag.DARK == 0]
-        self._usable = curve[curve["flags"] == 0]
+        self._usable = usable(curve)
 
     def judge(self, present: Sequence[Trouble]) -> list[Trouble]:
         """One trouble at most, as a blocked camera also seems moved and its crop gone."""
@@ -96,15 +96,26 @@ class CameraJudge:
 
     def _usual_before_bad(self, kind: TroubleKind, frames: np.ndarray) -> _Usual | None:
         """None unless all of `frames` are bad."""
-        if not len(frames):
+        if not (len(frames) and self._may_be_bad(kind, frames)):
             return None
         # A time when the lens was blocked is no measure of what comes after it.
-        least_detail = 0 if kind == "blocked" else 0.5 * self._view(frames[-1]["frame_id"]).detail
+        least_detail = (
+            0 if kind == "blocked" else 0.5 * self._view(int(frames[-1]["frame_id"])).detail
+        )
         usual = self._usual(kind, frames[0]["captured"], least_detail)
         return usual if usual and all(self._is_bad(kind, f, usual) for f in frames[::-1]) else None
 
+    def _may_be_bad(self, kind: TroubleKind, frames: np.ndarray) -> bool:
+        """By the readings alone, since looking at pictures takes far longer."""
+        if kind == "moved":
+            return True
+        before = self._before(kind, frames[0]["captured"])
+        best = _Usual([], before["cover"].max(initial=0), before["gcc"].max(initial=0), 0)
+        return all(self._is_bad(kind, frame, best) for frame in frames[::-1])
+
     def _has_ended(self, trouble: Trouble) -> bool:
-        frames = self._lit if trouble.kind == "blocked" else self._usable
+        is_lit = self._curve["flags"] & Flag.DARK == 0
+        frames = self._curve.compress(is_lit) if trouble.kind == "blocked" else self._usable
         latest = frames[frames["captured"] > trouble.since][-_CLEARING_FRAMES:]
         if len(latest) < _CLEARING_FRAMES:
             return False
@@ -121,7 +132,7 @@ class CameraJudge:
             return _cover_fell(cover, usual, share) or _gcc_fell(gcc, usual, share)
         if kind == "blocked":
             return bool(frame["flags"] & (Flag.DARK | Flag.BLOCKED))
-        view = self._view(frame["frame_id"])
+        view = self._view(int(frame["frame_id"]))
         if not (
             views := [
                 each for each in usual.views if abs(each.aspect / view.aspect - 1) < _SAME_SHAPE
@@ -138,19 +149,21 @@ class CameraJudge:
 
     def _usual(self, kind: TroubleKind, until: float, least_detail: float = 0) -> _Usual | None:
         """None without enough frames of one steady view, as with unrelated pictures."""
-        before = self._usable[self._usable["captured"] < until]
-        span = _VIEWS_SECONDS if kind == "moved" else _BEFORE_SECONDS
-        first = before["captured"].searchsorted(until - span)
-        before = evenly(before[min(first, max(0, len(before) - _BEFORE_FRAMES)) :], _BEFORE_SAMPLES)
-        details = np.array([self._view(frame).detail for frame in before["frame_id"]])
+        before = self._before(kind, until)
+        details = np.array([self._view(frame).detail for frame in before["frame_id"].tolist()])
         before = before[details > max(least_detail, LEAST_DETAIL)]
         if len(before) < _BEFORE_FRAMES:
             return None
-        views = list(map(self._view, before["frame_id"]))
+        views = list(map(self._view, before["frame_id"].tolist()))
         if np.median(list(map(View.likeness, views, views[1:]))) < _STEADY_LIKENESS:
             return None
-        cover, gcc = (np.percentile(before[name], _LOW_PERCENTILE) for name in ("cover", "gcc"))
+        cover, gcc = np.percentile([before["cover"], before["gcc"]], _LOW_PERCENTILE, axis=1)
         return _Usual(views, float(cover), float(gcc), float(np.median(before["brightness"])))
+
+    def _before(self, kind: TroubleKind, until: float) -> np.ndarray:
+        span = _VIEWS_SECONDS if kind == "moved" else _BEFORE_SECONDS
+        first, end = self._usable["captured"].searchsorted([until - span, until])
+        return evenly(self._usable[min(first, max(0, end - _BEFORE_FRAMES)) : end], _BEFORE_SAMPLES)
 
 
 def recent_frames(frames: np.ndarray) -> np.ndarray:

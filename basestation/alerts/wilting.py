@@ -3,6 +3,8 @@
 Such a trouble lasts until the cover is back, since a dead plant does not become the usual thing.
 """
 
+import itertools
+
 import numpy as np
 
 from basestation.alerts.camera import is_dim, recent_frames
@@ -36,12 +38,9 @@ def _fall(region: Region, curve: np.ndarray, whole: np.ndarray) -> Trouble | Non
     if region.key == FRAME or not len(recent := recent_frames(curve)):
         return None
     since = float(recent["captured"][0])
-    before = curve[curve["captured"] < since]
-    first = min(
-        before["captured"].searchsorted(since - _BEFORE_SECONDS), len(before) - _BEFORE_FRAMES
-    )
-    before = before[max(0, first) :]
-    if len(before) < _BEFORE_FRAMES:
+    first, end = curve["captured"].searchsorted([since - _BEFORE_SECONDS, since])
+    before = curve[max(0, min(first, end - _BEFORE_FRAMES)) : end]
+    if len(before) < _BEFORE_FRAMES or recent["cover"].max() >= _FALLEN * before["cover"].max():
         return None
     level = float(np.percentile(before["cover"], _LOW_PERCENTILE))
     limit = min(_FALLEN * level, level - _LEAST_POINTS)
@@ -65,12 +64,15 @@ def _decline(region: Region, curve: np.ndarray) -> Trouble | None:
     if not len(curve):
         return None
     ages = curve["captured"][-1] - curve["captured"]
-    curve, ages = curve[ages < DECLINE_SECONDS], ages[ages < DECLINE_SECONDS]
+    first = np.count_nonzero(ages >= DECLINE_SECONDS)
+    curve, ages = curve[first:], ages[first:]
     # An hour's grace, so that pictures taken once a day each get their own.
-    days = np.split(curve, 1 + np.flatnonzero(np.diff((ages + 3600) // DAY)))
+    ends = [*(1 + np.flatnonzero(np.diff(np.floor((ages + 3600) / DAY)))).tolist(), len(curve)]
+    covers = curve["cover"]
+    days = [covers[start:end] for start, end in itertools.pairwise([0, *ends])]
     if len(days) < 4:
         return None
-    levels = np.array([np.sort(d["cover"])[round(_HIGH_SHARE * (len(d) - 1))] for d in days])
+    levels = np.array([np.sort(d)[round(_HIGH_SHARE * (len(d) - 1))] for d in days])
     held = np.minimum(levels[:-3], levels[1:-2])
     top = len(held) - 1 - int(held[::-1].argmax())
     level, now = float(held[top]), levels[-2:].max()
@@ -79,7 +81,7 @@ def _decline(region: Region, curve: np.ndarray) -> Trouble | None:
     share = _DECLINED if region.key == FRAME else _STEADY_DECLINED if is_steady else _FALLEN
     if now >= min(share * level, level - _LEAST_POINTS):
         return None
-    since = float(days[top + 1]["captured"][-1])
+    since = float(curve["captured"][ends[top + 1] - 1])
     lasted = (curve["captured"][-1] - since) / DAY
     change = f"from {level:.0f}% to {levels[-1]:.0f}% in {lasted:.0f} days"
     return Trouble(

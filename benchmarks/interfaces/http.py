@@ -11,7 +11,7 @@ from benchmarks.interfaces.python import peak_megabytes
 from benchmarks.interfaces.season import write_season
 from benchmarks.tables import heading, show
 
-_CAMERA = "nodes/bed-1"
+_CAMERA, _BACKLOG = "nodes/bed-1", 2000
 _REQUESTS = {
     "all nodes at a glance": "nodes",
     "the latest picture": f"{_CAMERA}/latest.png",
@@ -20,6 +20,7 @@ _REQUESTS = {
     "one camera's readings, CSV": "crop.csv?node=bed-1",
     "all cameras' days, CSV": "crop-daily.csv",
     "all cameras' readings, CSV": "crop.csv",
+    "all cameras compared, with their turning points": "trial",
     "one camera's pictures, ZIP": f"{_CAMERA}/pictures.zip",
     "a video of 1,000 pictures": f"{_CAMERA}/timelapse.mp4",
 }
@@ -52,6 +53,16 @@ def draw_region(station: LocalStation) -> None:
     wait_for(lambda: b"true" not in station.get(f"/{path}")[1], "the old pictures", 900)
 
 
+def judge_backlog(station: LocalStation) -> None:
+    station.query(
+        "UPDATE frames SET unjudged = 1 WHERE id IN"
+        " (SELECT id FROM frames WHERE node_id = 1 ORDER BY captured DESC LIMIT ?)",
+        _BACKLOG,
+    )
+    waiting = "SELECT 1 FROM frames WHERE node_id = 1 AND unjudged LIMIT 1"
+    wait_for(lambda: not station.query(waiting), "the alerts", 900)
+
+
 def in_chromium(station: LocalStation) -> dict[str, int]:
     from playwright.sync_api import sync_playwright
 
@@ -74,6 +85,7 @@ def run(inputs: Inputs) -> None:
             column = in_chromium(station) if shutil.which("chromium") else {}
             for title, path in _REQUESTS.items():
                 column[title] = milliseconds(fetch, f"{station.url}api/{path}")
+            column[f"{_BACKLOG:,} frames judged for alerts"] = milliseconds(judge_backlog, station)
             column["a new region, back through the season"] = milliseconds(draw_region, station)
             column["the station's peak MB"] = peak_megabytes(station.process.pid)
         shutil.rmtree(station.data)
