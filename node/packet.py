@@ -4,20 +4,12 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
 from node.errors import PacketError
-from node.packets.limits import MAX_FRAME_PACKETS, MAX_PACKET_BYTES
+from node.packets.limits import MAX_PACKET_BYTES
 from node.packets.trailer import CropReport
 from node.ways import way_of
 from node.ways.base import FrameFacts, Packet
 
-__all__ = [
-    "MAX_FRAME_PACKETS",
-    "MAX_PACKET_BYTES",
-    "Packet",
-    "crop_report",
-    "describe",
-    "one_frame",
-    "parse",
-]
+__all__ = ["Packet", "crop_report", "describe", "one_frame", "parse"]
 
 
 def parse(data: bytes) -> Packet:
