@@ -71,8 +71,8 @@ def _with_progress(numbers: list[int]) -> Iterator[int]:
 def _read_frame(number: int, paths: list[Path]) -> list[bytes]:
     """The packets that are sound and agree with one another. The others are named."""
     from node.packet import one_frame, parse
-    from node.packets.limits import MAX_PACKET_BYTES
     from node.packets.header import COUNTER_PERIOD
+    from node.packets.limits import MAX_PACKET_BYTES
 
     contents, parsed = {}, {}
     for path in paths:
