@@ -4,24 +4,25 @@ import dataclasses
 import math
 from typing import Annotated
 
+import numpy as np
 from fastapi import APIRouter, Body, HTTPException
 
 from basestation.kinds.pictures.crop import drawing
 from basestation.kinds.pictures.crop.history import History
 from basestation.kinds.pictures.crop.regions import Region, list_regions
-from basestation.kinds.pictures.crop.shapes import outline_of
+from basestation.kinds.pictures.orders.asking import ask_for_settings
 from basestation.kinds.pictures.orders.drawn import progress_of
-from basestation.kinds.pictures.table import latest_shape
 from basestation.store.label_history import change_labels, label_histories
 from basestation.store.labels import SCALE, WHOLE_NODE
 from basestation.web.dependencies import Moment, NodeId, Store, Time
+from basestation.web.shown import Point, Shown
 from node.crop import FRAME, Area, Box
-from node.crop.areas import Polygon, bounds_of, share_of
+from node.crop.areas import Polygon, bounds_of, check_area, share_of, write_area
 from node.errors import SparsefieldError
+from node.protocol.remote_keys import REGION
 
 router = APIRouter(prefix="/api/nodes/{node}", tags=["regions"])
 
-Point = tuple[float, float]
 Cells = Annotated[int, Body(ge=1, le=63)]
 
 
@@ -35,7 +36,10 @@ class ListedRegion:
     pending: bool
     polygon: tuple[Point, ...] | None
     outline: list[list[Point]]
-    """Lines through points. There are none if it is not known where the region lies."""
+    """Lines through points. There are none if it is not known where the region lies.
+
+    A node's region may run beyond the edges of a picture that lacks its sides.
+    """
     labels: dict[str, str]
     on_node: str | None
     """For a drawn one: `asked`, `surveying` its card, `measured`, or `refused: ` and why."""
@@ -65,20 +69,20 @@ class RegionChange(_Placed):
 @router.get("/regions")
 def regions(node: str, node_id: NodeId, db: Store, at: Moment | None = None) -> list[ListedRegion]:
     """As they lie now, or lay `at` a time. `pending` while earlier pictures are being measured."""
-    history, shape = History(db, node_id), latest_shape(db, node_id)
-    time = math.inf if at is None else at
+    history, time = History(db, node_id), math.inf if at is None else at
+    shown, progress = Shown.at(db, history, node_id, time), progress_of(db, node_id)
     labels, listed = label_histories(db)[node].period_at(time), []
-    progress = progress_of(db, node_id)
     for each in history.regions:
-        area = history.area_of(each, shape, time) if shape and each.key != FRAME else None
+        area = shown.area_of(each) if shown and each.key != FRAME else None
+        outline = shown.outline_of(each) if shown and area else []
         as_drawn = area or history.place_of(each, time).area if each.is_drawn else None
         listed.append(
             ListedRegion(
                 *(each.name, each.key, each.measured_on),
                 box=bounds_of(as_drawn) if as_drawn else None,
                 pending=each.pending,
-                polygon=area.corners if isinstance(area, Polygon) else None,
-                outline=outline_of(area) if area else [],
+                polygon=tuple(outline[0][:-1]) if isinstance(area, Polygon) else None,
+                outline=outline,
                 labels=labels.get(each.key, {}),
                 on_node=progress.get(each.key) if each.is_drawn else None,
             )
@@ -109,13 +113,18 @@ def draw_grid(
 
 @router.patch("/regions", status_code=204)
 def change_region(node_id: NodeId, db: Store, name: str, change: RegionChange) -> None:
-    """Renames any region, or moves a drawn one."""
-    area = change.area()
-    region = _named(db, node_id, name, drawn=area is not None)
+    """Renames or moves it. One of the node's is moved by asking the node, from its next picture."""
+    region = _named(db, node_id, name)
     if change.name not in (None, region.name):
         drawing.rename_region(db, node_id, region, change.name or "")
-    if area is not None:
+    if (area := change.area()) is None:
+        return
+    if region.is_drawn:
         drawing.move_region(db, node_id, region, area, change.since)
+    else:
+        check_area(f"region {region.name}", area)
+        on_view = write_area(_shown(db, node_id, None).on_view(area))
+        ask_for_settings(db, [node_id], {REGION + region.key: np.round(on_view, 6).tolist()})
 
 
 @router.delete("/regions", status_code=204)
@@ -133,20 +142,24 @@ def set_scale(
     at: Annotated[Time | None, Body()] = None,
 ) -> None:
     """From the length of a line on the newest picture or that `at` a time, the label `view_cm2`."""
-    if not ((shape := latest_shape(db, node_id)) and shape.all_shown):
-        raise SparsefieldError(
-            f"these pictures lack their edges: give the whole view's area as the label {SCALE}"
-        )
-    (left, top), (right, bottom) = line
-    if not 0.02 <= (widths := math.hypot(right - left, (bottom - top) / shape.aspect)) < 100:
+    shown, ((left, top), (right, bottom)) = _shown(db, node_id, at), line
+    aspect = shown.picture.aspect
+    if not 0.02 <= (widths := math.hypot(right - left, (bottom - top) / aspect)) < 100:
         raise SparsefieldError("draw a longer line, along something whose length you know")
-    crop = History(db, node_id).layout_at(math.inf if at is None else at).crop
-    area = (cm / widths) ** 2 / shape.aspect / share_of(crop)
+    share = share_of(shown.part()) * share_of(shown.history.layout_at(shown.time).crop)
+    area = (cm / widths) ** 2 / aspect / share
     change_labels(db, {node: {WHOLE_NODE: {SCALE: f"{float(f'{area:.4g}'):.10g}"}}}, None)
 
 
-def _named(db: Store, node_id: int, name: str, drawn: bool) -> Region:
-    for region in list_regions(db, node_id):
+def _shown(db: Store, node_id: int, at: float | None) -> Shown:
+    if shown := Shown.at(db, History(db, node_id), node_id, math.inf if at is None else at):
+        return shown
+    raise SparsefieldError("this node has no picture")
+
+
+def _named(db: Store, node_id: int, name: str, drawn: bool = False) -> Region:
+    """The drawn one, if the node measures it too."""
+    for region in sorted(list_regions(db, node_id), key=lambda each: not each.is_drawn):
         if region.name == name and (region.is_drawn or not drawn):
             return region
     raise HTTPException(404, f"this camera has no {'drawn ' * drawn}region named {name!r}")
