@@ -21,6 +21,7 @@ router = APIRouter(prefix="/api/nodes/{node}", tags=["canopy"])
 
 _MOST_PICTURES, _MOST_STROKES, _MOST_POINTS = 50, 500, 2000
 _BRUSH = 0.008  # of the picture's width
+_LEAST_BRUSH = 2  # pixels, or a stroke on a small picture would mark too few to learn from
 
 Share = Annotated[float, Body(ge=0, le=1)]
 Stroke = Annotated[list[tuple[Share, Share]], Body(min_length=1, max_length=_MOST_POINTS)]
@@ -68,10 +69,11 @@ def lesson(
 
 def _painted(picture: np.ndarray, strokes: list[list[tuple[float, float]]]) -> np.ndarray:
     height, width = picture.shape[:2]
-    draw, brush = ImageDraw.Draw(mask := Image.new("1", (width, height))), _BRUSH * width
+    draw = ImageDraw.Draw(mask := Image.new("1", (width, height)))
+    brush = max(_BRUSH * width, _LEAST_BRUSH)
     for stroke in strokes:
         points = [(x * width, y * height) for x, y in stroke]
-        draw.line(points, 1, max(1, round(brush)))
+        draw.line(points, 1, round(brush))
         draw.circle(points[0], brush / 2, 1)
     return np.asarray(mask)
 

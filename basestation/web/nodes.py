@@ -29,6 +29,8 @@ class Chart:
     """The field of a curve's days that its line shows."""
     each: str | None
     """The field of the curve that its dots show."""
+    each_note: str
+    """In place of `note`, over a span so short that it shows only those."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,7 +43,12 @@ class CardLine:
 
 
 _CHARTS = [
-    Chart(*daily.chart, daily.key, None if daily.slope_of else each.key)
+    Chart(
+        *daily.chart,
+        daily.key,
+        None if daily.slope_of else each.key,
+        f"{each.unit or each.title}, picture by picture",
+    )
     for each in MEASUREMENTS
     for daily in each.daily
     if daily.chart

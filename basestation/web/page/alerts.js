@@ -3,10 +3,10 @@
 import { actions } from "./actions.js";
 import { ask } from "./api.js";
 import { button, fill, h, panel } from "./dom.js";
-import { ago, when } from "./format.js";
-import { linkTo } from "./place.js";
+import { ago, counted, when } from "./format.js";
+import { linkTo, namedNode, path } from "./place.js";
 
-const AT_ONCE = 50;
+const AT_ONCE = 50, ABOVE_A_VIEW = 3;
 
 const linked = ({ nodes, message }) => (nodes.length === 1 ? h("a", { href: linkTo(nodes[0]) }, message) : message);
 
@@ -21,7 +21,15 @@ export function warnings(dismissed) {
 
   const warning = (alert) => h("p", { class: "warning", "data-alert": alert.id },
     h("span", {}, linked(alert), ` (began ${ago(alert.since)})`), button("Dismiss", run(() => dismiss(alert)), `Dismiss alert ${alert.id}`));
-  const show = (problems, open) => fill(list, problems.map((text) => h("p", { class: "warning" }, text)), open.map(warning));
+
+  // Many would push the view off the screen, so only their own view has them all.
+  function show(problems, open) {
+    const isHere = ({ nodes }) => nodes.includes(namedNode());
+    const some = open.toSorted((a, b) => isHere(b) - isHere(a)).slice(0, path() === "/alerts" ? Infinity : ABOVE_A_VIEW);
+    fill(list, problems.map((text) => h("p", { class: "warning" }, text)), some.map(warning),
+      open.length > some.length && h("p", { class: "warning" }, h("a", { href: "#/alerts" }, counted(open.length - some.length, "more open alert"))));
+  }
+
   return { elements: [list, outcome], show };
 }
 

@@ -17,7 +17,7 @@ export function cameraView(name, now) {
   const soon = (action) => () => action().catch(() => { failures++; });
   const timeLapse = player(name, soon(() => load()));
   const regions = regionsPanel(name, timeLapse, soon(drawCurves)), notes = notesPanel(name, timeLapse, soon(() => load()));
-  const extras = [teachingPanel(name, timeLapse), closeUpsPanel(name, timeLapse)], downloads = downloadsPanel();
+  const extras = [closeUpsPanel(name, timeLapse), teachingPanel(name, timeLapse)], downloads = downloadsPanel();
   const settings = settingsPanel(name);
   const charts = station.charts.map(({ title, note, decimals }) => chart(title, note, decimals, timeLapse.seek));
   const doubts = h("div", { class: "faint", hidden: true });
@@ -34,7 +34,7 @@ export function cameraView(name, now) {
     const events = [...new Map(curves.flatMap((curve) => curve.events).map((event) => [JSON.stringify(event), event])).values()];
     doubts.hidden = !doubts.hasChildNodes();
     station.charts.forEach((figure, place) =>
-      charts[place].show(curves.map((curve, k) => seriesOf(chosen[k], curve, figure, exact(k))), { events, span: shown }));
+      charts[place].show(curves.map((curve, k) => seriesOf(chosen[k], curve, figure, exact(k))), { events, span: shown, dotsNote: figure.each_note }));
   }
 
   async function load(next = span) {
@@ -65,7 +65,7 @@ export function cameraView(name, now) {
     h("div", { class: "stack" },
       doubts,
       h("div", { class: "charts" }, charts.map((each) => each.element)),
-      !station.has_location && h("small", {}, "Give the station its latitude and longitude, and the 90th percentiles leave out a low sun, as PhenoCam's do."),
+      !station.has_location && h("small", {}, "Outdoors, put latitude and longitude in the station's settings. The 90th percentiles then leave out a low sun, as PhenoCam's do."),
       h("div", { class: "charts" }, h("div", { class: "stack" }, notes.element, downloads.element, now), settings.element)));
   return { element, load, refresh, regions: regions.all, close: timeLapse.stop };
 }

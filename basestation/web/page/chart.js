@@ -11,9 +11,9 @@ const DAY = 86400;
 const known = (points) => points.filter(([, value]) => value != null);
 
 export function chart(title, note, decimals, onPick) {
-  const svg = h("svg", { role: "img", "aria-label": title }), readout = h("small", { class: "readout" });
+  const svg = h("svg", { role: "img", "aria-label": title }), readout = h("small", { class: "readout" }), subtitle = h("small", {}, note);
   const cursor = h("line", { class: "cursor", y1: TOP });
-  let series = [], events = [], span = {}, x, pointed = null;
+  let series = [], events = [], span = {}, dotsNote, x, pointed = null;
 
   function draw() {
     const width = svg.clientWidth, height = svg.clientHeight, foot = height - BOTTOM;
@@ -25,6 +25,7 @@ export function chart(title, note, decimals, onPick) {
     }
     const times = span.since && span.until ? [span.since, span.until] : points.map(([time]) => time);
     x = scale(times, 0.01, 30, LEFT, width - RIGHT);
+    fill(subtitle, (!isByDay() && dotsNote) || note);
     const y = scale(points.flatMap(([, value, { error } = {}]) => [value - (error ?? 0), value + (error ?? 0)]), 0.06, 10 ** -decimals, foot, TOP);
     const at = ([time, value]) => `${x.to(time).toFixed(1)} ${y.to(value).toFixed(1)}`;
     const isShown = (time) => time >= x.low && time <= x.low + x.span;
@@ -37,7 +38,7 @@ export function chart(title, note, decimals, onPick) {
         h("line", { class: "grid", x1: LEFT, x2: width - RIGHT, y1: y.to(value), y2: y.to(value) }),
         h("text", { x: LEFT - 6, y: y.to(value) + 4, "text-anchor": "end" }, text),
       ]),
-      ...timeMarks(x, width / 75, isByDay() ? DAY : 0).filter(([time]) => x.to(time) < width - 22).map(([time, text]) =>
+      ...timeMarks(x, width / 75, isByDay() ? DAY : 0).filter(([time]) => x.to(time) < width - 28).map(([time, text]) =>
         h("text", { x: x.to(time), y: height - 5, "text-anchor": "middle" }, text)),
       ...events.filter(({ time }) => isShown(time)).map(({ time, kind }) =>
         h("line", { class: `event ${kind}`, x1: x.to(time), x2: x.to(time), y1: TOP, y2: kind === "break" ? foot : TOP + 10 })),
@@ -68,7 +69,7 @@ export function chart(title, note, decimals, onPick) {
     fill(readout, when(time, byDay ? "date" : x.span < 7 * DAY && !series[0].daily ? "exact" : "full"), series.map((each) => {
       const [, value, { error, note: remark } = {}] = pointsOf(each).find(([moment]) => moment === time) ?? [];
       const text = value == null ? "none" : `${value.toFixed(decimals)}${error == null ? "" : ` ± ${error.toFixed(decimals)}`}`;
-      return h("span", {}, " · ", swatch(each.colour), `${each.name} ${text}`, remark && ` (${remark})`);
+      return [" · ", h("span", {}, swatch(each.colour), `${each.name} ${text}`, remark && ` (${remark})`)];
     }), events.filter((event) => dateOf(event.time) === dateOf(time)).map(({ kind, text }) =>
       ` · ${kind === "break" ? "Break: " : ""}${text}`));
   }
@@ -87,11 +88,11 @@ export function chart(title, note, decimals, onPick) {
 
   function show(next, context = {}) {
     if (context.span?.until !== span.until) pointed = null;
-    [series, events, span] = [next, context.events ?? [], context.span ?? {}];
+    [series, events, span, dotsNote] = [next, context.events ?? [], context.span ?? {}, context.dotsNote];
     draw();
   }
 
-  const element = h("section", { class: "panel chart" }, h("h2", {}, title, " ", h("small", {}, note)), svg, readout);
+  const element = h("section", { class: "panel chart" }, h("h2", {}, title, " ", subtitle), svg, readout);
   return { element, show };
 }
 

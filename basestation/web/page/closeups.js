@@ -2,8 +2,10 @@
 
 import { actions } from "./actions.js";
 import { address, ask, ofNode } from "./api.js";
-import { fill, h, panel } from "./dom.js";
+import { button, field, fill, h, panel, row } from "./dom.js";
 import { bytes, when } from "./format.js";
+import { boundsOf, cornersOf } from "./sketch.js";
+import { overlay } from "./stage.js";
 
 const WHOLE = [0, 0, 1, 1], TAP_SIDE = 0.2, MORE = 4, SHOWN_AT_FIRST = 4;
 const CAUSES = { daily: "The day's photograph", alert: "Taken for an alert" };
@@ -22,48 +24,26 @@ function costOf({ bytes: size, airtime, seconds, waits_for_node, has_room }) {
 
 export function closeUpsPanel(name, timeLapse) {
   const path = ofNode(name, "close-ups"), list = h("div", { class: "stack" });
-  const cost = h("p"), { outcome, run } = actions();
-  const mark = h("div", { class: "box", hidden: true });
-  const pointer = h("div", { class: "pointer", hidden: true, onpointerdown: begin, onpointermove: drag, onlostpointercapture: end }, mark);
+  const cost = h("p"), { outcome, run } = actions(), draw = overlay(timeLapse.stage);
   const size = h("input", { type: "number", class: "wide", required: true, min: 400, oninput: () => showCost().catch((error) => fill(cost, error.message)) });
-  const start = h("button", { onclick: run(() => open(WHOLE)) }, "Ask for a close-up");
-  const older = h("button", { hidden: true, onclick: run(() => { count *= 4; return refresh(); }) }, "Show earlier ones");
-  const form = h("form", { hidden: true, onsubmit: run(send) },
+  const start = button("Ask for a close-up", run(() => open(WHOLE)));
+  const older = button("Show earlier ones", run(() => { count *= 4; return refresh(); }));
+  const controls = h("form", { onsubmit: timeLapse.run(send) },
     h("small", {}, "Tap the picture or drag across it. With no box, you get all of it."),
-    h("label", { class: "row" }, "Bytes", size), cost,
-    h("div", { class: "row" }, h("button", {}, "Ask"), h("button", { type: "button", onclick: close }, "Never mind")));
-  const element = panel("Close-ups", h("div", { class: "row" }, start), form, outcome, list, older);
-  let box = WHOLE, corner = null, count = SHOWN_AT_FIRST, asked = 0;
+    row(field("Bytes", size), h("button", {}, "Ask"), button("Never mind", () => timeLapse.useTool(null))), cost);
+  const tool = { controls, down: (point) => drag((corner = point)), move: drag, dropped: () => setBox(WHOLE) };
+  const element = panel("Close-ups", row(start), outcome, list, older);
+  let box = WHOLE, corner, at, count = SHOWN_AT_FIRST, asked = 0;
 
   function setBox(next) {
-    box = next;
-    mark.hidden = box.every((edge, k) => edge === WHOLE[k]);
-    ["left", "top", "width", "height"].forEach((edge, k) => { mark.style[edge] = `${100 * box[k]}%`; });
+    const corners = cornersOf((box = next));
+    draw(box.every((edge, k) => edge === WHOLE[k]) ? [] : [{ lines: [[...corners, corners[0]]], colour: "#fff" }]);
   }
 
-  function pointOf({ clientX, clientY }) {
-    const { left, top, width, height } = pointer.getBoundingClientRect();
-    return [(clientX - left) / width, (clientY - top) / height].map((share) => Math.min(1, Math.max(0, share)));
-  }
-
-  function begin(event) {
-    event.stopPropagation();
-    corner = pointOf(event);
-    pointer.setPointerCapture(event.pointerId);
-    drag(event);
-  }
-
-  function drag(event) {
-    if (!corner) return;
-    const point = pointOf(event), sides = point.map((share, k) => Math.abs(share - corner[k]));
+  function drag(point) {
+    const dragged = boundsOf([corner, point]), isTap = Math.min(...dragged.slice(2)) < 0.02;
     const around = corner.map((share) => Math.min(1 - TAP_SIDE, Math.max(0, share - TAP_SIDE / 2)));
-    const isTap = Math.min(...sides) < 0.02;
-    setBox(isTap ? [...around, TAP_SIDE, TAP_SIDE] : [...point.map((share, k) => Math.min(share, corner[k])), ...sides]);
-  }
-
-  function end() {
-    corner = null;
-    form.scrollIntoView({ block: "nearest" });
+    setBox(isTap ? [...around, TAP_SIDE, TAP_SIDE] : dragged);
   }
 
   async function showCost() {
@@ -76,28 +56,24 @@ export function closeUpsPanel(name, timeLapse) {
     return forecast;
   }
 
-  async function open(part, most = "") {
-    timeLapse.stop();
-    [form.hidden, pointer.hidden, start.hidden, size.value] = [false, false, true, most];
+  // `time` is of a picture that the time-lapse may lack, being sampled or of another span.
+  async function open(part, most = "", time = null) {
+    [size.value, at] = [most, time];
+    timeLapse.useTool(tool);
     setBox(part);
     size.value = (await showCost())?.bytes ?? size.value;
   }
 
-  function close() {
-    [form.hidden, pointer.hidden, start.hidden] = [true, true, false];
-  }
-
   async function send() {
-    await ask(path, {}, "POST", { at: timeLapse.picture()?.captured, box, bytes: Number(size.value) });
-    close();
+    await ask(path, {}, "POST", { at: at ?? timeLapse.picture().captured, box, bytes: Number(size.value) });
+    timeLapse.useTool(null);
     await refresh();
+    element.scrollIntoView({ block: "nearest" });
   }
 
   async function askForMore({ captured, asked_box, asked_bytes }) {
     timeLapse.seek(captured);
-    form.hidden = false;
-    form.scrollIntoView({ block: "nearest" });
-    await open(asked_box, MORE * asked_bytes);
+    await open(asked_box, MORE * asked_bytes, captured);
   }
 
   async function cancel({ id }) {
@@ -106,13 +82,12 @@ export function closeUpsPanel(name, timeLapse) {
   }
 
   function card(each) {
-    const button = (text, action) => h("button", { onclick: run(() => action(each)) }, text);
     const title = h("span", { "data-close-up": each.id }, when(each.captured), " ", h("small", {}, CAUSES[each.cause]));
     if (each.state === "failed") return h("div", {}, title, h("p", { class: "bad" }, `It did not come: ${each.problem}.`));
     if (each.state !== "done") {
       const state = each.state === "waiting" ? "Waiting for the node" : `${Math.round(100 * each.progress)}% has come`;
       return h("div", {}, title, h("div", { class: "row apart" },
-        h("progress", { value: each.progress, "aria-label": "Progress" }), h("small", {}, state), button("Cancel", cancel)));
+        h("progress", { value: each.progress, "aria-label": "Progress" }), h("small", {}, state), button("Cancel", run(() => cancel(each)))));
     }
     const file = (ending) => address(`${path}/${each.id}.${ending}`);
     const missed = each.missed_by != null && h("p", { class: "bad" },
@@ -121,7 +96,7 @@ export function closeUpsPanel(name, timeLapse) {
       h("a", { href: file("png"), target: "_blank" }, h("img", { src: file("avif"), width: each.width, height: each.height, alt: `Photograph from ${name}` })),
       missed, h("div", { class: "row apart" },
         h("span", {}, title, h("br"), h("small", {}, `A photograph, ${each.width}×${each.height}, ${bytes(each.bytes)}`)),
-        button("Sharper", askForMore)));
+        button("Sharper", run(() => askForMore(each)))));
   }
 
   async function refresh() {
@@ -131,6 +106,6 @@ export function closeUpsPanel(name, timeLapse) {
   }
 
   element.hidden = true;
-  timeLapse.stage.append(pointer);
+  timeLapse.watch(() => { at = null; });
   return { element, refresh };
 }

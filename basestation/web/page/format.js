@@ -12,6 +12,7 @@ export function setStation(now) {
       full: make({ dateStyle: "medium", timeStyle: "short" }),
       exact: make({ dateStyle: "medium", timeStyle: "medium" }),
       date: make({ dateStyle: "medium" }),
+      month: make({ month: "short", year: "numeric" }),
       day: make({ month: "short", day: "numeric" }),
       hour: make({ timeStyle: "short" }),
       second: make({ timeStyle: "medium" }),
@@ -55,6 +56,9 @@ export const fixed = (value, decimals, unit = "") =>
   value == null ? null : `${value.toFixed(decimals)}${unit}`;
 
 export const percent = (share, decimals = 0) => fixed(share == null ? null : 100 * share, decimals, "%");
+
+// "3 Jun – 5 Jun", or one date if both are the same.
+export const dates = (first, last, style) => formats[style].formatRange(1000 * noonOf(first), 1000 * noonOf(last));
 
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 

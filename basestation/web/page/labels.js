@@ -13,7 +13,7 @@ export function sinceFields() {
   dateField.hidden = true;
 
   function since() {
-    if (choice.value === "date" && !date.value) throw new Error("Give the new season's first day.");
+    if (choice.value === "date" && !(date.value >= "1971")) throw new Error("Give the new season's first day.");
     return { season: () => null, date: () => momentOf(date.value), all: () => 0 }[choice.value]();
   }
 
@@ -30,14 +30,22 @@ export function labelsPanel(name, regions) {
   async function load() {
     const periods = await ask(path), { labels } = periods.at(-1);
     const names = [...new Set([...Object.values(labels).flatMap(Object.keys), ...added])];
-    const rows = [["", "All of it"], ...regions().filter(({ key }) => key !== "frame").map((each) => [each.key, each.name])];
+    const rows = [["", "Whole node"], ...regions().filter(({ key }) => key !== "frame").map((each) => [each.key, each.name])];
     if (shown === (shown = JSON.stringify([periods, names, rows]))) return;
     const cell = (key, title, label) => h("input", {
       type: "text", "aria-label": `${label} of ${title}`, value: edits.get(key)?.get(label) ?? labels[key]?.[label] ?? "",
-      placeholder: key && labels[""]?.[label], oninput: ({ target }) => edits.set(key, new Map(edits.get(key)).set(label, target.value)),
+      placeholder: key && labels[""]?.[label], oninput: ({ target }) => edit(key, label, target.value.trim(), labels[key]?.[label] ?? ""),
     });
-    fill(sheet, names.length > 0 && table(["", ...names], rows.map(([key, title]) => [title, ...names.map((label) => cell(key, title, label))])));
+    fill(sheet, names.length > 0 && table(["Region", ...names], rows.map(([key, title]) => [title, ...names.map((label) => cell(key, title, label))])));
     fill(seasons, periods.length > 1 && `This season's labels hold since ${when(periods.at(-1).since)}. Earlier rows keep theirs.`);
+  }
+
+  // A cell that is put back as it was is not sent, so a label that the station refuses can be given up.
+  function edit(key, label, value, stored) {
+    const own = new Map(edits.get(key)).set(label, value);
+    if (value === stored) own.delete(label);
+    if (own.size) edits.set(key, own);
+    else edits.delete(key);
   }
 
   async function add() {
@@ -49,7 +57,7 @@ export function labelsPanel(name, regions) {
 
   async function save() {
     if (!edits.size) return "Nothing has been changed.";
-    const labels = Object.fromEntries([...edits].map(([key, own]) => [key, Object.fromEntries([...own].map(([label, value]) => [label, value.trim() || null]))]));
+    const labels = Object.fromEntries([...edits].map(([key, own]) => [key, Object.fromEntries([...own].map(([label, value]) => [label, value || null]))]));
     await ask(path, {}, "PATCH", { labels, since: holding.since() });
     edits = new Map();
     await load();

@@ -6,7 +6,7 @@ import { fill } from "./dom.js";
 import { setStation, station } from "./format.js";
 import { nodeView } from "./node.js";
 import { overview } from "./overview.js";
-import { path } from "./place.js";
+import { namedNode, path } from "./place.js";
 import { trialView } from "./trial.js";
 
 const VIEWS = { "/trial": trialView, "/alerts": alertsView };
@@ -17,10 +17,10 @@ let view, timer, open = [];
 async function route(event) {
   if (event) scrolls.set(event.oldURL, scrollY);
   view?.close?.();
-  const name = path().match(/^\/nodes\/(.+)/)?.[1];
-  const shown = (view = name ? nodeView(decodeURIComponent(name)) : (VIEWS[path()] ?? overview)());
+  const shown = (view = namedNode() ? nodeView(namedNode()) : (VIEWS[path()] ?? overview)());
   const top = scrolls.get(location.href) ?? 0;
   document.querySelector("main").replaceChildren(view.element);
+  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${path() || "/"}` ? "page" : null;
   scrollTo(0, 0);
   await refresh();
   if (shown === view && top) scrollTo(0, top);

@@ -10,7 +10,7 @@ const LEADS = { note: "", left_out: "Left out: ", break: "Break: " };
 
 export function notesPanel(name, timeLapse, changed) {
   const path = ofNode(name, "events"), list = h("ul", { class: "list notes" }), { outcome, run } = actions();
-  const time = h("input", { type: "datetime-local", required: true });
+  const time = h("input", { type: "datetime-local", required: true, min: "1971-01-01T00:00", max: "2999-12-31T23:59" });
   const text = h("input", { type: "text", required: true, maxlength: 500, placeholder: "such as watered, or repotted" });
   const kind = h("select", {}, options(KINDS));
   let events = [], offered = "";

@@ -13,6 +13,7 @@ const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 export function overview() {
   const cards = new Map();
   const summary = h("h1"), grid = h("div", { class: "cards" }), remarks = h("div"), welcome = h("div");
+  const noMatch = h("p", { class: "faint", hidden: true }, "No node has that in its name or labels.");
   const search = h("input", { type: "search", placeholder: "Name or label", value: wanted().find, oninput: filter });
   const searchField = field("Find a node", search);
 
@@ -20,6 +21,7 @@ export function overview() {
     const words = search.value.trim().toLowerCase();
     remember({ find: search.value });
     for (const card of cards.values()) card.element.hidden = !card.words.includes(words);
+    noMatch.hidden = !cards.size || [...cards.values()].some((card) => !card.element.hidden);
   }
 
   async function refresh() {
@@ -49,7 +51,7 @@ export function overview() {
   }
 
   document.title = "sparsefield";
-  const element = h("div", {}, h("div", { class: "row apart" }, summary, searchField), remarks, welcome, grid);
+  const element = h("div", {}, h("div", { class: "row apart" }, summary, searchField), remarks, welcome, noMatch, grid);
   return { element, refresh, pause: 2000 };
 }
 

@@ -10,4 +10,7 @@ export function remember(values) {
   if (hash !== location.hash) history.replaceState(null, "", hash);
 }
 
+// The node that the address names, if any. An address that was cut short may end in half a letter.
+export const namedNode = () => new URLSearchParams(path().replace(/^\/nodes\//, "node=").replace(/[+&]/g, encodeURIComponent)).get("node");
+
 export const linkTo = (name) => `#/nodes/${encodeURIComponent(name)}`;

@@ -1,5 +1,6 @@
 // The time-lapse, to scrub and play.
 
+import { actions } from "./actions.js";
 import { pictureAddress } from "./api.js";
 import { fill, h, row } from "./dom.js";
 import { counted, grouped, when } from "./format.js";
@@ -20,7 +21,7 @@ export function player(name, reload) {
     type: "checkbox", checked: key in wanted(), onchange: ({ target }) => { remember({ [key]: target.checked ? 1 : null }); onchange(); },
   });
   const showsDark = tick("dark", reload), showsCover = tick("cover", () => draw(shown));
-  const watchers = [];
+  const controls = h("div", { class: "controls", tabindex: -1 }), { outcome, run } = actions(), watchers = [];
   let shown, shownSpan, isHeld = false, ownMask = null, settling;
 
   function draw(picture) {
@@ -29,12 +30,13 @@ export function player(name, reload) {
     [stage.hidden, image.hidden, mask.hidden] = [!picture, !picture, !showsCover.checked && !ownMask];
     clearTimeout(settling);
     settling = setTimeout(() => stage.isConnected && remember({ at: timeline.atEnd() ? null : picture.captured }), SETTLE_MS);
+    if (isHeld && !picture) useTool(null);
     if (isNew) for (const watcher of watchers) watcher();
     if (!picture) return fill(caption, `No picture${showsDark.checked ? "" : " by daylight"} in this span`);
     load(image, pictureAddress(name, picture));
     if (!mask.hidden) load(mask, ownMask ?? pictureAddress(name, picture, "canopy.png"));
     const { grade, advice } = trustOf(picture);
-    fill(caption, when(picture.captured), picture.flags.length > 0 && h("b", {}, ` · Not in the curves: ${reasonsOf(picture)}`), h("br"),
+    fill(caption, when(picture.captured), picture.flags.length > 0 && h("b", {}, ` · Not in the curves: ${reasonsOf(picture)}`),
       h("small", {}, `A reconstruction, not a photograph: a ${grade} likeness. ${advice}`));
   }
 
@@ -56,16 +58,25 @@ export function player(name, reload) {
     fill(tally, counted(pictures.length, "picture"), reasons.map(([reason, some]) => `; ${some.length} ${reason}`));
   }
 
+  // A tool's `controls` are shown under the picture, so that a phone has room for both.
   function useTool(tool) {
+    if (tool && !shown) throw new Error("There is no picture in this span. Choose another.");
     timeline.stop();
     point(tool);
     isHeld = Boolean(tool);
+    fill(outcome);
+    element.classList.toggle("with-tool", isHeld);
+    if (controls.firstChild !== tool?.controls) {
+      if (tool || controls.contains(document.activeElement)) controls.focus({ preventScroll: true });
+      controls.replaceChildren(tool?.controls ?? "");
+    }
+    if (tool) for (const each of [controls, stage]) each.scrollIntoView({ block: "nearest" });
   }
 
-  const element = h("div", {}, stage, timeline.element, caption,
-    row(h("label", { class: "tick" }, showsCover, "Show cover"), h("label", { class: "tick" }, showsDark, "Dark pictures too"), tally));
+  const element = h("div", {}, stage, timeline.element, caption, controls, outcome,
+    h("div", { class: "row ticks" }, h("label", { class: "tick" }, showsCover, "Show cover"), h("label", { class: "tick" }, showsDark, "Dark pictures too"), tally));
   return {
-    element, stage, show, useTool,
+    element, stage, show, useTool, outcome, run,
     seek: timeline.seek,
     stop: timeline.stop,
     picture: () => shown,

@@ -11,12 +11,22 @@ import { overlay } from "./stage.js";
 const CHARTED_AT_FIRST = 8;
 const TOOLS = { box: "Draw a region", polygon: "Polygon", grid: "Grid of pots", line: "Scale" };
 
-const ON_NODE = { asked: "; asking the node to measure it", surveying: "; the node is going through its card", measured: "" };
+const ON_NODE = { asked: "asking the node to measure it", surveying: "the node is measuring its earlier pictures", measured: "" };
+
+function remarksOn({ key, series, outline }) {
+  return [
+    key === "frame" && "the whole picture",
+    series.map((each) => (each.measured_on === "original" ? "measured on originals" : "estimated from reconstructions")).join(", and "),
+    series.some((each) => each.pending) && "working back…",
+    ...series.map(({ on_node }) => on_node && (ON_NODE[on_node] ?? `the node ${on_node}`)),
+    key !== "frame" && !outline.length && "its place on this picture is not known",
+  ].filter(Boolean).join("; ");
+}
 
 // `changed` is called when other curves are wanted.
 export function regionsPanel(name, timeLapse, changed) {
   const path = ofNode(name, "regions"), list = h("ul", { class: "list regions" }), outline = overlay(timeLapse.stage);
-  const { outcome, run } = actions(), editor = regionEditor(name, timeLapse, run, saved);
+  const { outcome, run } = actions(), edit = regionEditor(name, timeLapse, saved);
   let regions = [], asked = 0;
 
   const ticks = () => new Map(new URLSearchParams(wanted().curves));
@@ -39,18 +49,15 @@ export function regionsPanel(name, timeLapse, changed) {
   }
 
   function entry(region) {
-    const { key, series, isDrawn } = region, present = () => regions.find((each) => each.key === key);
+    const { key, isDrawn } = region, present = () => regions.find((each) => each.key === key);
     const box = h("input", {
       type: "checkbox", checked: isCharted(region), style: { accentColor: region.colour },
       "aria-label": `Chart ${region.name}`, onchange: () => tick(region, box.checked),
     });
-    const sources = series.map((each) => (each.measured_on === "original" ? "measured on originals" : "estimated from reconstructions"));
     return h("li", {},
-      h("label", {}, box, h("span", {}, region.name, " ",
-        h("small", {}, sources.join(", and "), series.some((each) => each.pending) && ", working back…",
-          series.map(({ on_node }) => on_node && (ON_NODE[on_node] ?? `; the node ${on_node}`))))),
+      h("label", {}, box, h("span", {}, region.name, " ", h("small", {}, remarksOn(region)))),
       h("span", { class: "buttons" },
-        key !== "frame" && button("Edit", () => editor.open(present().polygon ? "polygon" : "box", present()), `Edit ${region.name}`),
+        key !== "frame" && button("Edit", run(() => edit(present().polygon ? "polygon" : "box", present())), `Edit ${region.name}`),
         isDrawn && button("Remove", run(() => erase(region)), `Remove ${region.name}`)));
   }
 
@@ -66,9 +73,9 @@ export function regionsPanel(name, timeLapse, changed) {
     outline(regions.filter((each) => each.outline.length).map((each) => ({ ...each, lines: each.outline })));
   }
 
-  const tools = row(Object.entries(TOOLS).map(([form, title]) => button(title, run(() => editor.open(form)))));
+  const tools = row(Object.entries(TOOLS).map(([form, title]) => button(title, run(() => edit(form)))));
   return {
-    element: panel("Regions", tools, editor.element, outcome, list),
+    element: panel("Regions", tools, outcome, list),
     load,
     all: () => regions,
     chosen: () => regions.filter(isCharted),

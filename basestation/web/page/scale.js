@@ -1,9 +1,10 @@
 // A chart's axes.
 
-import { when, zoneOffset } from "./format.js";
+import { momentOf, when, zoneOffset } from "./format.js";
 
 const DAY = 86400;
-const TIME_STEPS = [1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600, ...[0.5, 1, 2, 7, 14, 30, 61, 91, 183, 365].map((n) => n * DAY)];
+const TIME_STEPS = [1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600, ...[0.5, 1, 2, 7, 14].map((n) => n * DAY)];
+const MONTH = 30.44 * DAY, MONTH_STEPS = [1, 2, 3, 6, 12, 24, 60, 120, 600];
 
 export function scale(values, margin, least, start, end) {
   const lowest = values.reduce((a, b) => Math.min(a, b)), highest = values.reduce((a, b) => Math.max(a, b));
@@ -30,10 +31,20 @@ export function valueMarks(y) {
 }
 
 export function timeMarks(x, most, least = 0) {
-  const step = TIME_STEPS.find((size) => size >= least && x.span / size <= most) ?? x.span / 2;
+  const step = TIME_STEPS.find((size) => size >= least && x.span / size <= most);
+  if (!step) return monthMarks(x, most);
   const style = step >= DAY ? "day" : step >= 60 ? "hour" : "second";
   // Days are marked at noon, where their figures are drawn.
   const offset = zoneOffset(x.low) + (step >= DAY ? DAY / 2 : 0);
   const isMidnight = (time) => step < DAY && (time + zoneOffset(time)) % DAY === 0;
   return multiples(x, step, offset).map((time) => [time, when(time, isMidnight(time) ? "day" : style)]);
+}
+
+// At the first of a month, counted from January 1970.
+function monthMarks(x, most) {
+  const step = MONTH_STEPS.find((size) => x.span / MONTH / size <= most) ?? MONTH_STEPS.at(-1);
+  return multiples({ low: x.low / MONTH - 1, span: x.span / MONTH + 2 }, step)
+    .map((month) => momentOf(new Date(Date.UTC(1970, month)).toISOString().slice(0, 10)))
+    .filter((time) => time >= x.low && time <= x.low + x.span)
+    .map((time) => [time, when(time, "month")]);
 }

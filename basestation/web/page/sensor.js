@@ -5,7 +5,7 @@ import { calibrationPanel } from "./calibration.js";
 import { chart } from "./chart.js";
 import { fill, h, panel } from "./dom.js";
 import { downloadsPanel } from "./downloads.js";
-import { when } from "./format.js";
+import { colourOf, when } from "./format.js";
 import { scrubber } from "./scrubber.js";
 import { tomogramFigure } from "./tomogram.js";
 
@@ -23,7 +23,7 @@ export function sensorView(name, now) {
   const electrodes = h("div", { class: "row" });
   const timeline = scrubber((time) => time, draw);
   const calibration = calibrationPanel(name, () => shown);
-  const charts = { water: chart("Water content", "% by volume", 1, pick), fraction: chart("Phase fraction", "%", 1, pick) };
+  const charts = { water: chart("Water content", "% by volume", 1, pick), fraction: chart("Phase fraction", "% of the way from empty to full", 1, pick) };
   const downloads = downloadsPanel();
 
   function pick(time) {
@@ -40,7 +40,7 @@ export function sensorView(name, now) {
     figure.show(tomogram);
     if (!tomogram) return fill(caption, "No tomogram in this span"), fill(electrodes);
     const { dead, stuck, flags } = tomogram.state;
-    fill(caption, h("p", {}, when(tomogram.time, "exact"), h("br"),
+    fill(caption, h("p", {}, when(tomogram.time, "exact"),
       h("small", {}, tomogram.water ? "Water content, % by volume" : "Relative permittivity")),
     flags.map((flag) => h("p", { class: flag === "filled" ? "faint" : "bad" }, FLAGS[flag])));
     fill(electrodes, Array.from({ length: tomogram.electrodes ?? Math.max(0, ...dead, ...stuck) }, (_, k) => {
@@ -64,7 +64,7 @@ export function sensorView(name, now) {
     for (const [key, each] of Object.entries(charts)) {
       const line = curve.time.map((time, k) => [time, curve[key][k] == null ? null : 100 * curve[key][k]]);
       each.element.hidden = key === "water" && line.every(([, value]) => value == null);
-      each.show([{ name: key, colour: key === "water" ? "#3573c9" : "#2e8540", line, dots: [] }], { span });
+      each.show([{ name: key, colour: colourOf(key === "water" ? 2 : 0), line, dots: [] }], { span });
     }
     timeline.show(curve.time);
   }
@@ -73,7 +73,7 @@ export function sensorView(name, now) {
 
   function refresh(node, next) {
     span = next;
-    return loadIfChanged(JSON.stringify([node.sensor, node.queued, span, calibration.state()]));
+    return loadIfChanged(JSON.stringify([node.sensor, node.frames, node.queued, span, calibration.state()]));
   }
 
   const element = h("div", { class: "columns" },

@@ -11,10 +11,16 @@ const FIELDS = [
   ["camera.hours", "Hours, as 06:00-20:00", "all", String],
   ["camera.sensing.bytes", "Bytes a picture", "666", number],
   ["camera.sensing.size", "Size, as 320x240", "automatic", String],
-  ["camera.crop", "Crop: left, top, width, height", "0, 0, 1, 1", numbers],
+  ["camera.crop", "Crop: left, top, width, height, from 0 to 1", "0, 0, 1, 1", numbers],
 ];
 
 const shown = (value) => (Array.isArray(value) ? value.join(", ") : String(value ?? ""));
+
+function inWords([key, value]) {
+  if (key.startsWith("camera.regions.")) return `the place of ${key.replace("camera.regions.", "")}`;
+  if (key === "camera.leaf" && value) return value.length ? "the taught rule for leaves" : "the fixed rule for leaves";
+  return `${key.split(".").at(-1)} = ${value == null ? "the node's own" : shown(value)}`;
+}
 
 export function settingsPanel(name) {
   const path = ofNode(name, "settings");
@@ -32,15 +38,17 @@ export function settingsPanel(name) {
 
   async function save() {
     const edited = fields.filter((field) => field.isEdited);
+    if (!edited.length) return "Nothing has been changed.";
     const values = Object.fromEntries(edited.map(({ key, input, read }) => [key, input.value.trim() ? read(input.value.trim()) : null]));
-    await ask(everyCamera.checked ? "settings" : path, {}, "PATCH", values);
+    await ask(everyCamera.checked ? "settings" : path, {}, "PATCH", values).catch(({ message }) => {
+      throw new Error(FIELDS.reduce((text, [key, title]) => text.replace(key, title.split(/[,:]/)[0]), message));
+    });
     for (const field of edited) field.isEdited = false;
     await refresh();
   }
 
   function request({ values, state, problem: reason }) {
-    const text = Object.entries(values).map(([key, value]) =>
-      `${key.replace("camera.", "")} = ${value == null ? "the node's own" : shown(value)}`).join("; ");
+    const text = Object.entries(values).map(inWords).join("; ");
     if (state === "failed") return h("p", { class: "bad" }, `Refused: ${text}. ${reason}.`);
     return h("p", {}, state === "done" ? "Applied: " : "Asked for, and not yet in force: ", text);
   }

@@ -4,17 +4,17 @@ import { fill, h } from "./dom.js";
 
 export const clamp = (share) => Math.min(1, Math.max(0, share));
 
-export const linesOf = (lines) => lines.map((points) => `M${points.join("L")}l0 0`).join("");
+const linesOf = (lines) => lines.map((points) => `M${points.join("L")}l0 0`).join("");
 
 // `show` takes shapes with `lines` of points and a `colour`, and perhaps a `name`.
 export function overlay(stage) {
   const svg = h("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none" }), names = h("div");
   stage.append(h("div", { class: "overlay" }, svg, names));
   return (shapes) => {
-    fill(svg, shapes.map(({ lines }) => h("path", { class: "halo", d: linesOf(lines) })),
+    fill(svg, shapes.map(({ lines, name }) => h("path", { class: name ? "halo" : "halo unsaved", d: linesOf(lines) })),
       shapes.map(({ lines, colour }) => h("path", { class: "outline", d: linesOf(lines), style: { stroke: colour } })));
     fill(names, shapes.filter(({ name }) => name).map(({ name, lines }) => {
-      const [x, y] = lines.flat().reduce((a, b) => (b[0] + b[1] < a[0] + a[1] ? b : a));
+      const [x, y] = lines.flat().reduce((a, b) => (b[0] + b[1] < a[0] + a[1] ? b : a)).map(clamp);
       return h("span", { style: { left: `${100 * x}%`, top: `${100 * y}%` } }, name);
     }));
   };
@@ -46,6 +46,5 @@ export function pointing(stage) {
     tool = next;
     stage.classList.toggle("drawing", Boolean(next));
     if (before !== next) before?.dropped?.();
-    if (next) stage.scrollIntoView({ block: "nearest" });
   };
 }

@@ -11,7 +11,10 @@ const BRUSHES = { leaf: ["Mark leaf", "#7dff7d"], other: ["Mark not leaf", "#ff8
 export function teachingPanel(name, timeLapse) {
   const draw = overlay(timeLapse.stage), { outcome, run } = actions(), setting = h("div");
   const brushes = Object.entries(BRUSHES).map(([sort, [title]]) => button(title, () => take(sort)));
-  const tool = { down, move: (point) => { strokes.at(-1).points.push(point); redraw(); }, up: learn, dropped };
+  const controls = h("div", {}, h("small", {}, "Draw over leaves, and over all that is not leaf. Pink shows what would then count."),
+    row(brushes, button("Undo", undo)),
+    row(button("Send the rule to the node", timeLapse.run(() => send(leaf))), button("Stop", () => timeLapse.useTool(null))));
+  const tool = { controls, down, move: (point) => { strokes.at(-1).points.push(point); redraw(); }, up: learn, dropped };
   let strokes = [], brush = null, leaf = null, asked = 0;
 
   function take(sort) {
@@ -46,7 +49,7 @@ export function teachingPanel(name, timeLapse) {
     if (mine !== asked) return;
     leaf = lesson?.leaf;
     timeLapse.showMask(lesson?.mask);
-    fill(outcome, lesson?.error?.message);
+    fill(timeLapse.outcome, lesson?.error?.message);
     fill(setting, leaf && [h("small", {}, "Or put this under [camera] in the node's own file:"), h("pre", {}, `leaf = [${leaf.join(", ")}]`)]);
   }
 
@@ -65,9 +68,8 @@ export function teachingPanel(name, timeLapse) {
 
   timeLapse.watch(() => { if (brush) { redraw(); learn(); } });
   const folded = foldedPanel("Teach what is leaf", () => {},
-    h("small", {}, "Draw over leaves, and over all that is not leaf: soil, trays and walls. Pink shows what would then count. Mark pictures in several kinds of light."),
-    row(brushes, button("Undo", undo), button("Stop", () => timeLapse.useTool(null))),
-    row(button("Send the rule to the node", run(() => send(leaf))), button("Use the fixed rule", run(() => send([])))), outcome, setting);
+    h("small", {}, "If Show cover counts a wall or a tray, or misses pale leaves, mark some of each. Mark pictures in several kinds of light."),
+    row(button("Start marking", run(() => take("leaf"))), button("Use the fixed rule", run(() => send([])))), outcome, setting);
   folded.element.addEventListener("toggle", () => folded.element.open || !brush || timeLapse.useTool(null));
   return folded;
 }

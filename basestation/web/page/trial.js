@@ -5,7 +5,7 @@ import { ask, whenChanged } from "./api.js";
 import { chart } from "./chart.js";
 import { field, fill, h, offer, options, panel, row, swatch, table } from "./dom.js";
 import { downloadsPanel } from "./downloads.js";
-import { colourOf, counted, fixed, noonOf, station, when } from "./format.js";
+import { colourOf, counted, dates, fixed, noonOf, station, when } from "./format.js";
 import { sinceFields } from "./labels.js";
 import { linkTo, remember, wanted } from "./place.js";
 import { spanPicker } from "./span.js";
@@ -19,6 +19,8 @@ export function trialView() {
   const plot = h("div", { class: "tall" }), legend = h("div", { class: "row" }), means = h("div"), seasons = h("div");
   const downloads = downloadsPanel(), sheets = downloadsPanel("Labels"), { outcome, run } = actions();
   const holding = sinceFields(), file = h("input", { type: "file", accept: ".csv,text/csv", onchange: run(loadLabels) });
+  const advice = h("p", { class: "faint", hidden: true },
+    "To compare treatments, first give the regions a label such as treatment: under Labels on each camera's page, or from a CSV below.");
   let nodes = [], asked = 0, drawn;
 
   const newest = () => Math.max(0, ...nodes.map((node) => node.picture?.captured ?? 0)) || station.time;
@@ -35,6 +37,7 @@ export function trialView() {
     offer(by, Object.fromEntries([...trial.labels, trial.by].map((name) => [name, name])), trial.by);
     offer(figure, Object.fromEntries(Object.entries(trial.figures).map(([key, [title]]) => [key, title])), trial.figure);
     unit.value = trial.unit;
+    advice.hidden = trial.labels.some((label) => !["node", "region"].includes(label));
     const [title, decimals] = trial.figures[trial.figure], shown = groups.slice(0, MOST_GROUPS);
     if (drawn?.title !== title) drawn = { title, ...chart(title, "mean ± standard error", decimals) };
     plot.replaceChildren(drawn.element);
@@ -75,9 +78,9 @@ export function trialView() {
   document.title = "Trial · sparsefield";
   const element = h("div", { class: "stack" },
     h("div", { class: "row apart" }, h("h1", {}, "Trial"), picker.element),
-    row(field("Compare by", by), field("Figure", figure), field("A replicate is", unit)), plot,
+    row(field("Compare by", by), field("Figure", figure), field("A replicate is", unit)), advice, plot,
     h("div", { class: "charts" }, panel("Each day", means), h("div", { class: "stack" }, downloads.element, sheets.element)),
-    panel("Each region", h("small", {}, "Dates are of the figure above, each with its 95% range. They need seven days with no break."), seasons));
+    panel("Each region", h("small", {}, "The days on which the figure above had risen, or fallen, so much of the way. Under each is its 95% range. They need seven days with no break."), seasons));
   return { element, refresh, pause: 3000 };
 }
 
@@ -103,8 +106,8 @@ function seasonsTable(seasons, by) {
   return table(
     ["Region", ...(hasLabel ? [by] : []), "Days", ...TURNS, "Peak growth, points a day", "Peak cover", "Peak area"],
     seasons.map(({ node, region, labels, first, last, turns, peak_growth: growth, ...peaks }) => [
-      h("a", { href: linkTo(node) }, `${node} ${region}`), ...(hasLabel ? [labels[by]] : []), `${dayOf(first)} to ${dayOf(last)}`,
-      ...Object.values(turns).map((turn) => (turn ? ranged(dayOf(turn.date), `${dayOf(turn.earliest)} to ${dayOf(turn.latest)}`) : "–")),
+      h("a", { href: linkTo(node) }, `${node} ${region}`), ...(hasLabel ? [labels[by]] : []), dates(first, last, "date"),
+      ...Object.values(turns).map((turn) => (turn ? ranged(dayOf(turn.date), dates(turn.earliest, turn.latest, "day")) : "–")),
       growth ? ranged(`${fixed(growth.rate, 2)} on ${dayOf(growth.date)}`, `${fixed(growth.low, 2)} to ${fixed(growth.high, 2)}`) : "–",
       fixed(peaks.peak_cover_percent, 1, "%"), fixed(peaks.peak_canopy_cm2, 0, " cm²") ?? "–",
     ]));
