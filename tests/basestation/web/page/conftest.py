@@ -12,10 +12,19 @@ SCREENS = {
     "desktop": {"viewport": {"width": 1280, "height": 900}},
     "phone": {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True},
 }
+# This list takes the place of Playwright's, so it repeats what keeps Chromium off the network.
+UNWANTED = (
+    "AimEnabled,HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,MediaRouter,"
+    "NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,"
+    # These would start further processes for each window.
+    "InitialWebUI,PreloadTopChromeWebUI,SpareRendererForSitePerProcess,"
+    "WebUIOmniboxAimPopup,WebUIOmniboxPopup"
+)
 SWITCHES = [
     "--disable-background-networking",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--disable-gpu",
+    f"--disable-features={UNWANTED}",
 ]
 
 expect.set_options(timeout=PATIENCE_MS)
