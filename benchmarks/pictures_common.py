@@ -8,6 +8,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from basestation.pictures.latent_search import ALPHA, BETA, Objective
+from basestation.pictures.search_matrix import SearchMatrix
 from node.pictures import list_pictures, load_picture
 
 Result = TypeVar("Result")
@@ -21,6 +23,11 @@ def options(description: str | None) -> argparse.ArgumentParser:
 
 def load(folder: Path, size: tuple[int, int] = (64, 64)) -> np.ndarray:
     return np.stack([load_picture(path, size) for path in list_pictures([folder])])
+
+
+def published(matrix: SearchMatrix, measured: np.ndarray) -> Objective:
+    """Equation 9 as a mean over the rows, the only scale on which its threshold makes sense."""
+    return Objective(matrix, measured, np.full(len(measured), 1 / len(measured)), ALPHA, BETA)
 
 
 def timed(function: Callable[..., Result], *arguments: object) -> tuple[Result, float]:

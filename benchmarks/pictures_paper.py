@@ -28,7 +28,7 @@ from basestation.pictures.latent_search import (
 from basestation.pictures.model import MANIFEST, SHIPPED
 from basestation.pictures.quality import psnr, to_bytes, to_signed
 from basestation.support.sampling import evenly
-from benchmarks.pictures_common import load
+from benchmarks.pictures_common import load, published
 from benchmarks.pictures_dense import RATIOS, auto, cell, each, measure
 from benchmarks.tables import show
 from node import crop
@@ -93,14 +93,14 @@ def methods(model: Decoder, tiles: list[Tile]) -> dict[str, Callable[[], object]
     decoder = DenseDecoder(model.model, model.engine)
     auto(decoder, tiles[0])  # builds the operators
     operator = decoder.operator(tiles[0])
-    published = [Objective.published(operator.for_search, decoder.with_means(t)) for t in tiles]
-    plain = [Objective(o.matrix, o.measured, o.weights, alpha=0, beta=0) for o in published]
+    losses = [published(operator.for_search, decoder.with_means(t)) for t in tiles]
+    plain = [Objective(o.matrix, o.measured, o.weights, alpha=0, beta=0) for o in losses]
     measured, means = np.vstack([t.measured for t in tiles]), np.vstack([t.means for t in tiles])
     peers = Peers(operator.sensing).solvers()
     return {
         "auto": partial(each, partial(auto, decoder), tiles),
         "engecs": partial(each, decoder.engecs, tiles),
-        "published": lambda: [restarted(model.engine, o, STARTS, THRESHOLD) for o in published],
+        "published": lambda: [restarted(model.engine, o, STARTS, THRESHOLD) for o in losses],
         "CSGM": lambda: [restarted(model.engine, o, CSGM_STARTS, 0) for o in plain],
     } | {name: partial(solve, measured, means) for name, solve in peers.items()}
 

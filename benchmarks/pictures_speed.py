@@ -17,11 +17,11 @@ import numpy as np
 from PIL import Image
 
 from basestation.pictures import Decoder
-from basestation.pictures.latent_search import LATENTS, STEPS, Objective, search
+from basestation.pictures.latent_search import LATENTS, STEPS, search
 from basestation.pictures.quality import to_signed
 from basestation.pictures.search_matrix import SearchMatrix
 from basestation.support.runtime import onnxruntime
-from benchmarks.pictures_common import load, options, timed
+from benchmarks.pictures_common import load, options, published, timed
 from benchmarks.tables import show
 from node.encoder import Encoder
 from node.pictures import load_picture
@@ -45,7 +45,7 @@ def beside_tensorflow(decoder: Decoder, pictures: np.ndarray) -> float:
         matrix = SearchMatrix(
             dense.matrix_rows(0, 0, round(dense.TILE_VALUES / ratio)).astype("f4")
         )
-        objective = Objective.published(matrix, matrix.exact @ to_signed(pictures[0]).ravel())
+        objective = published(matrix, matrix.exact @ to_signed(pictures[0]).ravel())
         start = np.random.default_rng(0).normal(size=(1, 100))
         theirs, ours = (
             median_time(partial(search, e, objective, start), [50] * 5) for e in engines

@@ -10,7 +10,7 @@ import numpy as np
 
 from basestation.pictures.frame_decoder import Rebuilt, in_order
 from basestation.pictures.gaussian_prior import TILE_SHAPE, Operator, refiner_inputs
-from basestation.pictures.latent_search import Engine, Objective, engecs, search
+from basestation.pictures.latent_search import Engine, Objective, engecs, search, settle
 from basestation.pictures.model import Model
 from basestation.pictures.operator_cache import OperatorCache
 from basestation.pictures.quality import Estimate, to_signed
@@ -24,12 +24,10 @@ _BATCH = 16
 _TRIAL_ROWS = 160
 _TEST_ROWS = 256
 _TRIAL_STEPS = 2
-_SEARCH_STEPS = 30
-_SEARCH_RATE = 0.1
+_SEARCH_ROUNDS = 3
+_SEARCH_STEPS = 15
 _MISFIT_SHARE = 0.15  # of a picture's variance, that G(z) is expected to miss
 _REFINER_SAY = (0.12, 0.36)  # unexplained shares at which it has none of the say, and all
-_CAUTION = 2  # the generator's latents are less Gaussian than its prior says
-_LEAST_MISFIT = 1e-3  # for a flat picture
 _MIN_SCORE = 3.5
 _MIN_EXPLAINED = 0.2
 _NO_PRIOR = np.zeros((1, *TILE_SHAPE), np.float32)
@@ -93,12 +91,10 @@ class DenseDecoder:
 
     def engecs(self, tile: Tile) -> Estimate:
         linear = self.closed_form(tile, _NO_PRIOR)
-        # G(z) misses about what the closed form does, and that takes in any noise.
-        misfit = _CAUTION * dense.TILE_VALUES * linear.error**2 + _LEAST_MISFIT
-        matrix, measured = self.operator(tile).for_search, self.with_means(tile)
-        return linear.replaced_by(
-            engecs(self._engine, Objective.likeliest(matrix, measured, misfit))
-        )
+        # G(z) is first taken to miss what the closed form does, which takes in any noise.
+        misfit = dense.TILE_VALUES * linear.error**2
+        objective = self._objective(tile, self.operator(tile), misfit)
+        return linear.replaced_by(engecs(self._engine, objective))
 
     def closed_form(self, tile: Tile, prior: np.ndarray) -> Estimate:
         operator = self.operator(tile)
@@ -118,7 +114,8 @@ class DenseDecoder:
         plain = trial.estimate(tile.measured[:, :fitted])
         latent = self._model.run("encoder", {"picture": plain + tile.means})
         misfit = _MISFIT_SHARE * np.mean(tile.measured**2)
-        latent, drawn = self._search(tile, trial, latent, misfit, _TRIAL_STEPS)
+        latent = search(self._engine, self._objective(tile, trial, misfit), latent, _TRIAL_STEPS)
+        drawn = _centred(self._engine.generate(latent))
         informed = drawn + trial.estimate(tile.measured[:, :fitted] - trial.measure(drawn))
         sensing = self.operator(tile).sensing
         test = slice(fitted, fitted + _TEST_ROWS)
@@ -128,8 +125,8 @@ class DenseDecoder:
         if explained < max(_MIN_EXPLAINED, _MIN_SCORE**2 / (len(missed) + _MIN_SCORE**2)):
             return _NO_PRIOR
         # The test rows say how closely G(z) can be expected to fit, and so when it overfits.
-        misfit = np.mean((missed - foretold) ** 2)
-        return self._search(tile, self.operator(tile), latent, misfit, _SEARCH_STEPS)[1]
+        objective = self._objective(tile, self.operator(tile), np.mean((missed - foretold) ** 2))
+        return _centred(settle(self._engine, objective, latent, _SEARCH_ROUNDS, _SEARCH_STEPS))
 
     def operator(self, tile: Tile, count: int | None = None) -> Operator:
         """For the first `count` rows that arrived, or for all of them."""
@@ -152,19 +149,17 @@ class DenseDecoder:
             estimates.append(linear.refined_to(mixed))
         return estimates
 
-    def _search(
-        self, tile: Tile, operator: Operator, latent: np.ndarray, misfit: float, steps: int
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _objective(self, tile: Tile, operator: Operator, misfit: float) -> Objective:
         measured = self.with_means(tile)[: len(operator.sensing)]
-        weights = np.full(len(measured), 1 / (_CAUTION * misfit + _LEAST_MISFIT))
-        objective = Objective(operator.for_search, measured, weights, alpha=1, beta=0)
-        latent = search(self._engine, objective, latent, steps, _SEARCH_RATE)
-        drawn = self._engine.generate(latent)
-        return latent, drawn - drawn.mean(axis=(1, 2))
+        return Objective.likeliest(operator.for_search, measured, misfit)
 
     def with_means(self, tile: Tile) -> np.ndarray:
         """y = Φx."""
         return tile.measured[0] + self.operator(tile).flat_colours @ tile.means[0]
+
+
+def _centred(tiles: np.ndarray) -> np.ndarray:
+    return tiles - tiles.mean(axis=(1, 2), keepdims=True)
 
 
 def _batches(tiles: dict[int, Tile]) -> Iterator[dict[int, Tile]]:

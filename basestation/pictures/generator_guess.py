@@ -11,13 +11,14 @@ from node.sensing.bands import bands_for
 from node.sensing.dense import TILE, TILE_VALUES
 
 _COARSE_BANDS = (6, 3, 3)
+_MISFIT_SHARE = 0.1  # only a first guess
 
 
 def drawn_like(engine: Engine, estimate: np.ndarray) -> np.ndarray:
     """Algorithm 1, with the coarse coefficients for measurements."""
     matrix = _coarse_rows()
     measured = matrix.exact @ _resized(estimate, (TILE, TILE)).ravel()
-    drawn = engecs(engine, Objective.published(matrix, measured))
+    drawn = engecs(engine, Objective.likeliest(matrix, measured, _MISFIT_SHARE * measured.var()))
     return _resized(drawn, (estimate.shape[1], estimate.shape[0]))
 
 

@@ -18,6 +18,10 @@ THRESHOLD = 50
 ALPHA = BETA = 0.1
 
 _TRIAL_STEPS = 100  # by which a start has shown where it leads
+_ROUND_STEPS = 50
+_LATENT_VARIANCE = 0.5  # of the latents of pictures like those that G has learnt
+_MOST_FITTED = 0.8  # of the rows, that the latents are ever taken to have used up
+_LEAST_MISFIT = 1e-3
 
 
 class Engine(Protocol):
@@ -47,17 +51,20 @@ class Objective:
     beta: float
 
     @classmethod
-    def published(cls, matrix: SearchMatrix, measured: np.ndarray) -> "Objective":
-        """The mean over the rows, the only scale on which the paper's threshold makes sense."""
-        return cls(matrix, measured, np.full(len(measured), 1 / len(measured)), ALPHA, BETA)
-
-    @classmethod
     def likeliest(cls, matrix: SearchMatrix, measured: np.ndarray, misfit: float) -> "Objective":
         """Least at the likeliest z, if each row misses the best G(z) with a variance of `misfit`.
 
-        With few rows, the mean lets 100 latents fit what G cannot draw, and spoils the picture.
+        With few rows, a plain mean lets 100 latents fit what G cannot draw, and spoils the picture.
         """
-        return cls(matrix, measured, np.full(len(measured), ALPHA / misfit), ALPHA, BETA)
+        weight = ALPHA * _LATENT_VARIANCE / (misfit + _LEAST_MISFIT)
+        return cls(matrix, measured, np.full(len(measured), weight), ALPHA, BETA)
+
+    def refitted(self, latent: np.ndarray, picture: np.ndarray) -> "Objective":
+        """With the misfit that G(z) shows, allowing for the rows that z used up (MacKay, 1992)."""
+        rows = len(self.measured)
+        fitted = min(np.sum(latent**2) / _LATENT_VARIANCE, LATENTS, _MOST_FITTED * rows)
+        misfit = np.sum(self.residuals(picture) ** 2) / (rows - fitted)
+        return self.likeliest(self.matrix, self.measured, misfit)
 
     def residuals(self, picture: np.ndarray) -> np.ndarray:
         return self.matrix.exact @ picture.ravel() - self.measured
@@ -67,9 +74,7 @@ class Objective:
         return float(misses @ self.weights + self.alpha * np.sum(latent**2))
 
 
-def search(
-    engine: Engine, objective: Objective, latent: np.ndarray, steps: int, rate: float = RATE
-) -> np.ndarray:
+def search(engine: Engine, objective: Objective, latent: np.ndarray, steps: int) -> np.ndarray:
     """Adam from `latent` [1, 100]."""
 
     def put(value: Any) -> Any:
@@ -80,10 +85,21 @@ def search(
     zeros = np.zeros_like(latent)
     state = {"latent": put(latent), "mean": put(zeros), "square": put(zeros)}
     for step in range(1, steps + 1):
-        unbiased = rate * np.sqrt(1 - ADAM_DECAYS[1] ** step) / (1 - ADAM_DECAYS[0] ** step)
+        unbiased = RATE * np.sqrt(1 - ADAM_DECAYS[1] ** step) / (1 - ADAM_DECAYS[0] ** step)
         outputs = engine.step({**fixed, **state, "rate": put(unbiased)})
         state = {name: outputs[f"next_{name}"] for name in state}
     return engine.get(state["latent"])
+
+
+def settle(
+    engine: Engine, objective: Objective, latent: np.ndarray, rounds: int, steps: int
+) -> np.ndarray:
+    """G(z) [1, 64, 64, 3] after `rounds` searches, each with the misfit that the last one left."""
+    for _ in range(rounds):
+        latent = search(engine, objective, latent, steps)
+        picture = engine.generate(latent)
+        objective = objective.refitted(latent, picture)
+    return picture
 
 
 def engecs(engine: Engine, objective: Objective) -> np.ndarray:
@@ -96,4 +112,5 @@ def engecs(engine: Engine, objective: Objective) -> np.ndarray:
         if np.mean(residuals**2) < THRESHOLD:
             break
     _, best = min(tried, key=lambda each: each[0])
-    return engine.generate(search(engine, objective, best, STEPS - _TRIAL_STEPS))[0]
+    rounds = (STEPS - _TRIAL_STEPS) // _ROUND_STEPS
+    return settle(engine, objective, best, rounds, _ROUND_STEPS)[0]

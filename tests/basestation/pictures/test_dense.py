@@ -8,7 +8,7 @@ import pytest
 from basestation.pictures import Decoder
 from basestation.pictures.dense import DenseDecoder, read_tiles
 from basestation.pictures.gaussian_prior import Operator
-from basestation.pictures.latent_search import Objective, engecs, search
+from basestation.pictures.latent_search import Objective, search
 from basestation.pictures.model import FLOAT_SEARCH_STEP, SEARCH_STEP, SHIPPED
 from basestation.pictures.operator_cache import OperatorCache
 from basestation.pictures.quality import psnr, to_bytes, to_signed
@@ -108,7 +108,8 @@ def test_a_picture_that_the_generator_can_draw_is_lifted_by_it(decoder, steps):
 
 def objective():
     matrix = SearchMatrix(dense.matrix_rows(0, 0, 200).astype(np.float32))
-    return Objective.published(matrix, matrix.exact @ to_signed(bed_picture()).ravel())
+    measured = matrix.exact @ to_signed(bed_picture()).ravel()
+    return Objective(matrix, measured, np.full(200, 1 / 200), alpha=0.1, beta=0.1)
 
 
 @pytest.mark.parametrize("graph", [SEARCH_STEP, FLOAT_SEARCH_STEP])
@@ -131,12 +132,18 @@ def test_the_exported_gradient_is_that_of_equation_9(decoder, graph):
     assert np.linalg.norm(gradient - slopes) < 0.03 * np.linalg.norm(slopes)
 
 
-def test_engecs_does_not_fit_what_few_measurements_cannot_tell(decoder, steps):
+@pytest.mark.parametrize("drawable", [False, True])
+def test_engecs_fits_as_closely_as_the_generator_deserves(decoder, steps, drawable):
     picture = bed_picture()
-    tile = read_tiles([parse(packet) for packet in measured(picture, 100)])[0]
-    published = Objective.published(steps.operator(tile).for_search, steps.with_means(tile))
-    overfitted = psnr(picture, to_bytes(engecs(decoder.engine, published)))
-    assert psnr(picture, to_bytes(steps.engecs(tile).picture)) > overfitted + 0.5
+    if drawable:
+        latent = decoder.model.run("encoder", {"picture": to_signed(picture)[None]})
+        picture = to_bytes(decoder.engine.generate(latent)[0])
+    tile = read_tiles([parse(packet) for packet in measured(picture, 80)])[0]
+    wrong_misfit = 1000 if drawable else 0.1
+    matrix, start = steps.operator(tile).for_search, np.zeros((1, 100))
+    problem = Objective.likeliest(matrix, steps.with_means(tile), wrong_misfit)
+    fixed = decoder.engine.generate(search(decoder.engine, problem, start, 500))[0]
+    assert psnr(picture, to_bytes(steps.engecs(tile).picture)) > psnr(picture, to_bytes(fixed)) + 1
 
 
 def test_tensorflow_takes_over_and_finds_the_same_picture(decoder, tmp_path, caplog):
