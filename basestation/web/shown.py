@@ -79,4 +79,4 @@ def _shape_at(db: Connection, node_id: int, time: float) -> Shape | None:
     whole = whole_ids(db, node_id)
     frames = read_curve(db, whole, time, time)["frame_id"].tolist() if time < math.inf else []
     row = picture_with_whole(db, frames[0], whole) if frames else None
-    return row and Shape.of(size_of(row["file"]), row["all_shown"])
+    return Shape.of(size_of(row["file"]), row["all_shown"]) if row else None
