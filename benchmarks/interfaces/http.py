@@ -5,7 +5,9 @@ import shutil
 import time
 import urllib.request
 
+from basestation.data_folder import open_store
 from basestation.simulation.local_station import LocalStation, wait_for
+from basestation.store import judging
 from benchmarks.interfaces.inputs import Inputs
 from benchmarks.interfaces.python import peak_megabytes
 from benchmarks.interfaces.season import write_season
@@ -54,13 +56,13 @@ def draw_region(station: LocalStation) -> None:
 
 
 def judge_backlog(station: LocalStation) -> None:
-    station.query(
-        "UPDATE frames SET unjudged = 1 WHERE id IN"
-        " (SELECT id FROM frames WHERE node_id = 1 ORDER BY captured DESC LIMIT ?)",
-        _BACKLOG,
-    )
-    waiting = "SELECT 1 FROM frames WHERE node_id = 1 AND unjudged LIMIT 1"
-    wait_for(lambda: not station.query(waiting), "the alerts", 900)
+    with open_store(station.data) as db:
+        db.execute(
+            "UPDATE frames SET unjudged = 1 WHERE id IN"
+            " (SELECT id FROM frames WHERE node_id = 1 ORDER BY captured DESC LIMIT ?)",
+            (_BACKLOG,),
+        )
+        wait_for(lambda: not judging.waiting(db), "the alerts", 900)
 
 
 def in_chromium(station: LocalStation) -> dict[str, int]:
