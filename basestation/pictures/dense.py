@@ -23,7 +23,7 @@ from node.sensing import dense
 _BATCH = 16
 _TRIAL_ROWS = 160
 _TEST_ROWS = 256
-_TRIAL_STEPS = 2
+_TRIAL_STEPS = 5
 _SEARCH_ROUNDS = 3
 _SEARCH_STEPS = 15
 _MISFIT_SHARE = 0.15  # of a picture's variance, that G(z) is expected to miss
