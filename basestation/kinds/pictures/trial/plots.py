@@ -26,7 +26,8 @@ class Figure(NamedTuple):
 AXES = {each.key: each.axis for each in DAILY_FIGURES} | {"canopy_cm2": "Canopy area (cm²)"}
 FIGURES = {
     each.key: Figure(
-        each.axis + ", estimated until import" * (each.key in HUE_FIGURES), each.decimals
+        f"{each.key}, estimate until import" if each.key in HUE_FIGURES else each.axis,
+        each.decimals,
     )
     for each in DAILY_FIGURES
 } | {"canopy_cm2": Figure(AXES["canopy_cm2"], 1)}
