@@ -7,8 +7,6 @@ import dataclasses
 import math
 from sqlite3 import Connection
 
-import numpy as np
-
 from basestation.kinds.pictures.crop.history import History
 from basestation.kinds.pictures.crop.readings import picture_with_whole, read_curve
 from basestation.kinds.pictures.crop.regions import Region, whole_ids
@@ -16,7 +14,7 @@ from basestation.kinds.pictures.crop.shapes import Place, Shape, outline_of
 from basestation.kinds.pictures.orders.table import standing_of
 from basestation.kinds.pictures.table import latest_shape
 from basestation.support.picture_files import size_of
-from node.crop import Area, Box, centre_box
+from node.crop import WHOLE, Area, Box, centre_box
 from node.errors import SparsefieldError
 
 Point = tuple[float, float]
@@ -65,10 +63,13 @@ class Shown:
         """That of a node's region may run beyond the picture's edges."""
         if (area := self.area_of(region)) is None:
             return []
-        if region.is_drawn or self.picture.all_shown:
-            return outline_of(area)
-        part = self.part()
-        return ((np.array(outline_of(area)) - part[:2]) / part[2:]).round(4).tolist()
+        left, top, width, height = (
+            WHOLE if region.is_drawn or self.picture.all_shown else self.part()
+        )
+        return [
+            [(round((x - left) / width, 6), round((y - top) / height, 6)) for x, y in line]
+            for line in outline_of(area)
+        ]
 
     def on_view(self, area: Area) -> Area:
         """From a box or a polygon on the picture."""

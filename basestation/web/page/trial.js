@@ -86,18 +86,20 @@ export function trialView() {
 
 const dayOf = (date) => when(noonOf(date), "day");
 
+const basisOf = ({ n, estimated }) => `n = ${n}${estimated ? ", estimated" : ""}`;
+
 const seriesOf = ({ value, days }, place) => ({
   name: value,
   colour: colourOf(place),
   daily: true,
-  line: days.map((day) => [noonOf(day.date), day.mean, { error: day.standard_error, note: `n = ${day.n}`, afterBreak: day.after_break }]),
+  line: days.map((day) => [noonOf(day.date), day.mean, { error: day.standard_error, note: basisOf(day), afterBreak: day.after_break }]),
   dots: [],
 });
 
 function meansTable(groups, decimals) {
   const byDate = groups.map(({ days }) => new Map(days.map((day) => [day.date, day])));
   const dates = [...new Set(byDate.flatMap((days) => [...days.keys()]))].sort().reverse();
-  const cell = (day) => day && [fixed(day.mean, decimals), day.n > 1 && ` ± ${fixed(day.standard_error, decimals)}`, h("small", {}, ` n = ${day.n}`)];
+  const cell = (day) => day && [fixed(day.mean, decimals), day.n > 1 && ` ± ${fixed(day.standard_error, decimals)}`, h("small", {}, ` ${basisOf(day)}`)];
   return table(["Day", ...groups.map(({ value }) => value)], dates.map((date) => [when(noonOf(date), "date"), ...byDate.map((days) => cell(days.get(date)))]));
 }
 

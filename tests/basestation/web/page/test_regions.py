@@ -82,6 +82,7 @@ def test_a_grid_is_made_once_and_moved_and_a_second_page_follows(page, station):
     assert moved["box"] == pytest.approx([0.4, 0.5, 0.48, 0.48], abs=0.005)
 
 
+@pytest.mark.filterwarnings("error:Pydantic")  # It would fill the station's log.
 def test_a_nodes_box_and_mask_lie_rightly_on_a_picture_that_lacks_its_sides(page, station):
     open_camera(page, "wide")
     expect(page.locator(".outline")).to_have_count(2)

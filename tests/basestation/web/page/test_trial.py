@@ -57,3 +57,6 @@ def test_labels_are_loaded_and_treatments_compared_as_the_command_does(page, sta
     assert main(["trial", *map(str, options)]) == 0
     assert downloaded(page, "Means CSV")[1] == (tmp_path / "means.csv").read_bytes()
     assert downloaded(page, "Figure SVG")[1] == (tmp_path / "figure.svg").read_bytes()
+    expect(page.locator("table").first).not_to_contain_text("estimated")
+    page.get_by_role("combobox", name="Figure").select_option("rcc_mean")
+    expect(page.locator("table").first).to_contain_text("n = 1, estimated")
