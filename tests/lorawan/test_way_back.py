@@ -66,6 +66,13 @@ def test_change_frames_cross_a_lossy_link_and_restarts_within_both_allowances(fi
     assert 5 < most_in_a_day(site.radio.downlinks) <= 10
 
 
+def test_a_new_nodes_downlinks_last_through_its_first_day(field):
+    site = field(SMALL)
+    live(site, 22)
+    first, *_, last = site.radio.downlinks
+    assert last - first > 16 * HOUR
+
+
 def test_with_no_downlinks_it_falls_back_on_shaped_frames_and_later_returns(field):
     site = field(SMALL)
     live(site, 12, 4)

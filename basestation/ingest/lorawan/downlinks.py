@@ -112,7 +112,9 @@ class Downlinks:
         if newest == device.last_frame or lacks not in (0, UNUSABLE):
             return False
         arrivals = arrival_times(self._db, device.node_id, _FRAMES_COUNTED)
-        frames_a_day = max(1, sum(each > now - DAY for each in arrivals))
+        frames_a_day = max(1.0, sum(each > now - DAY for each in arrivals))
+        if len(arrivals) > 1 and 0 < (heard_for := now - min(arrivals)) < DAY:
+            frames_a_day = (len(arrivals) - 1) * DAY / heard_for  # Its first day is not over.
         earned = _ROUTINE_SHARE * self._settings.downlinks / frames_a_day
         device.last_frame, device.credit = newest, min(device.credit, 1) + earned
         return device.credit >= 1 or lacks == UNUSABLE
