@@ -140,7 +140,7 @@ def test_every_command_line_in_the_manual_parses():
         assert make_parser(program, "", PACKAGES[program]).parse_args(arguments).run
 
 
-@pytest.mark.parametrize("name", ["configuration", "monitoring", "cameras"])
+@pytest.mark.parametrize("name", ["configuration", "monitoring", "alerts", "cameras"])
 def test_the_settings_in_the_manual_load(name, tmp_path):
     (file := tmp_path / "settings.toml").touch(0o600)
     node = [

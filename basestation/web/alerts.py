@@ -70,6 +70,8 @@ def set_threshold(
 ) -> None:
     if reading not in (known := list_thresholds(node_id, db).readings):
         raise SparsefieldError(f"this node has no reading {reading!r}, only {', '.join(known)}")
+    if known[reading][1] == "%" and not 0 <= value <= 100:
+        raise SparsefieldError(f"{known[reading][0]} lies between 0 and 100%, and not at {value:g}")
     keys = {each.name: each.key for each in list_regions(db, node_id)}
     if (key := keys.get(region) if reading in READINGS["pictures"] else "") is None:
         raise SparsefieldError(f"this camera has no region named {region!r}")

@@ -110,7 +110,8 @@ def check_area(name: str, area: Area) -> None:
                 f"{name}: each corner is [across, down] inside the picture,"
                 " as shares of its sides from 0 to 1"
             )
-        if not share_of(area):
+        in_a_line = np.linalg.matrix_rank(np.diff(area.corners, axis=0), tol=1e-9) < 2
+        if in_a_line or not share_of(area):
             raise SparsefieldError(f"{name}: its corners enclose nothing")
     elif not isinstance(area, Mask):
         check_box(name, area)

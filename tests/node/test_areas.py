@@ -76,6 +76,7 @@ def test_a_mask_is_turned_upright_as_a_photograph_is(tmp_path):
         ({"regions": {"a": [[0, 0], [1, 1]]}}, "3 to 200 corners"),
         ({"regions": {"a": [[0, 0], [10, 1], [4, 5]]}}, "from 0 to 1"),
         ({"regions": {"a": [[0, 0], [0.5, 0], [1, 0]]}}, "enclose nothing"),
+        ({"regions": {"a": [[0.1, 0.1], [0.5, 0.5], [0.9, 0.9]]}}, "enclose nothing"),
         ({"regions": {"a": [0, 0, "1", 1]}}, "or a polygon"),
         ({"regions": {"é" * 17: [0, 0, 1, 1]}}, "room for 16 of its letters"),
         ({"leaf": [1, 2]}, "26 numbers"),

@@ -48,7 +48,9 @@ def teach(marked: Sequence[Marks], start: Taught = START) -> Taught:
             answers += [answer] * len(pixels)
             places += [place] * len(pixels)
     if np.bincount(answers, minlength=2).min() < _LEAST_PIXELS:
-        raise SparsefieldError("mark some leaves, and also some of what is not leaf")
+        raise SparsefieldError(
+            "mark some leaves, and also some of what is not leaf. Very short strokes are too little"
+        )
     is_leaf, groups = np.array(answers, bool), 2 * np.array(places) + answers
     shares = np.clip(
         [_cover(each.picture, start) for each in marked], _LEAST_SHARE, 1 - _LEAST_SHARE
