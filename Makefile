@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark setup
+.PHONY: demo test field-test quick-field-test lint benchmark setup
 
 demo: $(UV)
 	$(UV) sync --frozen --inexact --compile-bytecode --no-dev --extra cpu
@@ -10,6 +10,13 @@ demo: $(UV)
 
 test: lint
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# docs/deployment.md says what these need.
+field-test: setup
+	$(BIN)/pytest tests/field --timeout 3600
+
+quick-field-test: setup
+	$(BIN)/pytest tests/field -m quick
 
 benchmark: setup
 	$(BIN)/python -m benchmarks
