@@ -28,6 +28,7 @@ _SEARCH_ROUNDS = 3
 _SEARCH_STEPS = 15
 _MISFIT_SHARE = 0.15  # of a picture's variance, that G(z) is expected to miss
 _REFINER_SAY = (0.12, 0.36)  # unexplained shares at which it has none of the say, and all
+_REFINER_LEAVES = 0.7  # of the closed form's squared error, with no prior: a prior must do better
 _MIN_SCORE = 3.5
 _MIN_EXPLAINED = 0.2
 _NO_PRIOR = np.zeros((1, *TILE_SHAPE), np.float32)
@@ -126,7 +127,11 @@ class DenseDecoder:
             return _NO_PRIOR
         # The test rows say how closely G(z) can be expected to fit, and so when it overfits.
         objective = self._objective(tile, self.operator(tile), np.mean((missed - foretold) ** 2))
-        return _centred(settle(self._engine, objective, latent, _SEARCH_ROUNDS, _SEARCH_STEPS))
+        latent = settle(self._engine, objective, latent, _SEARCH_ROUNDS, _SEARCH_STEPS)
+        prior = _centred(self._engine.generate(latent))
+        with_it, without = (self.closed_form(tile, each).error ** 2 for each in (prior, _NO_PRIOR))
+        with_it *= len(tile.rows) / objective.rows_to_spare(latent)
+        return prior if with_it < _REFINER_LEAVES * without else _NO_PRIOR
 
     def operator(self, tile: Tile, count: int | None = None) -> Operator:
         """For the first `count` rows that arrived, or for all of them."""

@@ -59,11 +59,14 @@ class Objective:
         weight = ALPHA * _LATENT_VARIANCE / (misfit + _LEAST_MISFIT)
         return cls(matrix, measured, np.full(len(measured), weight), ALPHA, BETA)
 
-    def refitted(self, latent: np.ndarray, picture: np.ndarray) -> "Objective":
-        """With the misfit that G(z) shows, allowing for the rows that z used up (MacKay, 1992)."""
+    def rows_to_spare(self, latent: np.ndarray) -> float:
+        """Those that fitting z has not used up (MacKay, 1992)."""
         rows = len(self.measured)
-        fitted = min(np.sum(latent**2) / _LATENT_VARIANCE, LATENTS, _MOST_FITTED * rows)
-        misfit = np.sum(self.residuals(picture) ** 2) / (rows - fitted)
+        return rows - min(float(np.sum(latent**2)) / _LATENT_VARIANCE, LATENTS, _MOST_FITTED * rows)
+
+    def refitted(self, latent: np.ndarray, picture: np.ndarray) -> "Objective":
+        """With the misfit that `picture`, which is G(z), shows."""
+        misfit = np.sum(self.residuals(picture) ** 2) / self.rows_to_spare(latent)
         return self.likeliest(self.matrix, self.measured, misfit)
 
     def residuals(self, picture: np.ndarray) -> np.ndarray:
@@ -94,12 +97,11 @@ def search(engine: Engine, objective: Objective, latent: np.ndarray, steps: int)
 def settle(
     engine: Engine, objective: Objective, latent: np.ndarray, rounds: int, steps: int
 ) -> np.ndarray:
-    """G(z) [1, 64, 64, 3] after `rounds` searches, each with the misfit that the last one left."""
+    """z after `rounds` searches, each with the misfit that the last one left."""
     for _ in range(rounds):
         latent = search(engine, objective, latent, steps)
-        picture = engine.generate(latent)
-        objective = objective.refitted(latent, picture)
-    return picture
+        objective = objective.refitted(latent, engine.generate(latent))
+    return latent
 
 
 def engecs(engine: Engine, objective: Objective) -> np.ndarray:
@@ -113,4 +115,4 @@ def engecs(engine: Engine, objective: Objective) -> np.ndarray:
             break
     _, best = min(tried, key=lambda each: each[0])
     rounds = (STEPS - _TRIAL_STEPS) // _ROUND_STEPS
-    return settle(engine, objective, best, rounds, _ROUND_STEPS)[0]
+    return engine.generate(settle(engine, objective, best, rounds, _ROUND_STEPS))[0]
