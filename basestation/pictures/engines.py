@@ -97,7 +97,7 @@ def open_engine(model: Model, backend: str) -> Engine:
             return OnnxEngine(model)
         except SparsefieldError as error:
             if not importlib.util.find_spec("tensorflow"):
-                advice = 'TensorFlow can take over: pip install ".[cpu,tf]"'
+                advice = 'TensorFlow can take over: pip install ".[tf]"'
                 raise SparsefieldError(f"{error}. {advice}") from error
             log.warning("%s. TensorFlow takes over the latent search", error)
     return TensorFlowEngine(model)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -93,6 +94,7 @@ def encode(picture: np.ndarray, counter: int, ratio: float, seed: int, packet: i
     return packets
 
 
+@lru_cache(maxsize=16)
 def frame_shape(size: tuple[int, int], ratio: float, seed: int, packet: int) -> tuple[int, int]:
     """The rows in each tile, and the fewest packets that hold a frame."""
     tiles = math.prod(dense.tile_grid(size))

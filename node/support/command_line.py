@@ -1,6 +1,7 @@
 """What the three programs share: finding their commands, logging, and reporting failure."""
 
 import argparse
+import importlib.util
 import importlib
 import io
 import logging
@@ -13,8 +14,6 @@ from typing import TypeAlias
 from node.errors import SparsefieldError
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
-
-_TRAINING_EXTRAS = {"tensorflow": "cpu,tf", "keras": "cpu,tf"}
 
 
 def make_parser(program: str, summary: str, package: ModuleType) -> argparse.ArgumentParser:
@@ -57,7 +56,10 @@ def four_numbers(text: str) -> list[float]:
 
 
 def _install_line(program: str, missing: str | None) -> str:
-    extras = (
-        "cpu,train" if program.endswith("export") else _TRAINING_EXTRAS.get(missing or "", "cpu")
-    )
+    # Where ONNX Runtime is there already, `cpu` might be installed over `gpu`.
+    extras = "station" if importlib.util.find_spec("onnxruntime") else "cpu"
+    if program.endswith("export"):
+        extras += ",train"
+    elif missing in ("tensorflow", "keras"):
+        extras += ",tf"
     return f'Install sparsefield again with its extras; in a clone: pip install ".[{extras}]"'
