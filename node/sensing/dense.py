@@ -10,7 +10,7 @@ TILE = 64
 TILE_VALUES = TILE * TILE * 3
 
 _BLOCK_ROWS = 8
-_MOST_HELD_ROWS = 824  # 20 MB, which is all of Φ from ratio 15 up
+_MOST_HELD_ROWS = 680  # 17 MB, which keeps a running node under 70 MB
 _WORDS_IN_ROW = TILE_VALUES // 4
 
 

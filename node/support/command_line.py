@@ -2,7 +2,6 @@
 
 import argparse
 import importlib.util
-import importlib
 import io
 import logging
 import pkgutil
