@@ -9,7 +9,7 @@ demo: $(UV)
 	$(BIN)/sparsefield demo $(if $(PICTURES),--pictures "$(PICTURES)") $(if $(FRAMES),--frames $(FRAMES))
 
 test: lint
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # docs/deployment.md says what these need.
 field-test: setup

@@ -49,3 +49,8 @@ def command():
         return done
 
     return run
+
+
+def pytest_collection_modifyitems(items):
+    """The longest tests go first, so that no worker is left alone with them at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in ("release", "export"))
